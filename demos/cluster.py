@@ -9,9 +9,9 @@ import numpy as np
 from dask.distributed import Client, as_completed
 
 import texbridge as tb
-from texbridge.app.command import PATH, overwrite_option, report, run
-from texbridge.app.jobs import PICTURE_SUFFIXES, plan_jobs
-from texbridge.app.outputs import check_picture_target, save_array, save_picture
+from texbridge.cli.command import PATH, overwrite_option, report, run
+from texbridge.cli.jobs import PICTURE_SUFFIXES, plan_jobs
+from texbridge.io.outputs import check_picture_target, save_array, save_picture
 
 THUMBNAILS = 8
 

@@ -3,10 +3,10 @@
 import click
 
 import texbridge as tb
-from texbridge.app.command import run, window_options
-from texbridge.app.looks import LOOKS, look
-from texbridge.app.scene import Scene
-from texbridge.app.window import Window
+from texbridge.cli.command import run, window_options
+from texbridge.cli.scene import Scene
+from texbridge.viewer.looks import LOOKS, look
+from texbridge.viewer.window import Window
 
 HINTS = "up/down: scale    left/right: bias    L: LUT    S: split    space: pause    Q: quit"
 

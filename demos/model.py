@@ -14,10 +14,10 @@ from transformers import ResNetForImageClassification
 from transformers.utils import cached_file, logging
 
 import texbridge as tb
-from texbridge.app.command import PATH, run, window_options
-from texbridge.app.jobs import PICTURE_SUFFIXES
-from texbridge.app.samples import CREDITS, sample
-from texbridge.app.window import Window
+from texbridge.cli.command import PATH, run, window_options
+from texbridge.cli.jobs import PICTURE_SUFFIXES
+from texbridge.cli.samples import CREDITS, sample
+from texbridge.viewer.window import Window
 
 SIDE = 480
 HEAT = tb.Colormap([(0.0, 0.0, 0.2, 0.85), (0.5, 0.0, 0.5, 0.55), (1.0, 0.4, 0.0, 0.6), "yellow"])

@@ -5,10 +5,10 @@ import math
 import click
 
 import texbridge as tb
-from texbridge.app.command import PATH, run, window_options
-from texbridge.app.outputs import check_free, save_array
-from texbridge.app.scene import FAR, NEAR, Scene
-from texbridge.app.window import Window
+from texbridge.cli.command import PATH, run, window_options
+from texbridge.cli.scene import FAR, NEAR, Scene
+from texbridge.io.outputs import check_free, save_array
+from texbridge.viewer.window import Window
 
 WIDTH, HEIGHT, SHOWN, GAP = 160, 120, 6, 4
 DISTANCE = tb.Transform(depth=tb.Depth(NEAR, FAR), scale=1 / FAR)

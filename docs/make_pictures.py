@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 import texbridge as tb
-from texbridge.app.samples import sample
+from texbridge.cli.samples import sample
 
 FOLDER = Path(__file__).parent / "pictures"
 GAP, CAPTION = 8, 24

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 import texbridge as tb
 from texbridge.convert import copies, sinks, sources
 from texbridge.gl.context import current_device
+from texbridge.gl.tuning import GPU, SOFTWARE
 
 settings.register_profile(
     "seeded",
@@ -45,7 +46,7 @@ def device(ctx):
 @pytest.fixture(params=["software", "software in bands", "gpu"])
 def tuning(request, device, monkeypatch):
     """Each set of kernel shapes, whichever renderer is here. Bands are for large pictures only."""
-    monkeypatch.setattr(device, "software", request.param != "gpu")
+    monkeypatch.setattr(device, "tuning", GPU if request.param == "gpu" else SOFTWARE)
     if request.param == "software in bands":
         monkeypatch.setattr(sources, "_LEAST_COPIED_PIXELS", 0)
         monkeypatch.setattr(copies, "_LEAST_BAND_BYTES", 64)

@@ -1,6 +1,5 @@
 """OpenGL textures to tensors and back, on compute shaders."""
 
-from texbridge.app.show import show
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
 from texbridge.convert import presets
@@ -17,6 +16,7 @@ from texbridge.tensor.readback import Readback
 from texbridge.tensor.shape import Shape
 from texbridge.tensor.stats import memory_stats
 from texbridge.tensor.tensor import Tensor
+from texbridge.viewer.show import show
 
 __all__ = [
     "Allocator",

@@ -1,6 +1,6 @@
 """`python -m texbridge` is the `texbridge` command."""
 
-from texbridge.app.cli import main
+from texbridge.cli.main import main
 
 if __name__ == "__main__":
     main()

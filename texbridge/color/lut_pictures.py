@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from texbridge import checks
 from texbridge.color.lut import MAX_SIDE, check_size
-from texbridge.color.pictures import read_picture
 from texbridge.errors import BadValueError
+from texbridge.io.pictures import read_picture
 
 SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".ppm")
 LAYOUTS = ("hald", "tiles", "unreal", "unity")

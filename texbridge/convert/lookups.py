@@ -10,7 +10,8 @@ import numpy as np
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
 from texbridge.errors import BadTypeError, BadValueError
-from texbridge.gl import api, textures
+from texbridge.gl import constants as GL
+from texbridge.gl import textures
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.context import device_of
 from texbridge.gl.device import Device
@@ -97,7 +98,7 @@ def _of_lut(device: Device, lut: Lut) -> Lookup:
 
 def _of_texture(device: Device, lut: moderngl.Texture3D) -> Lookup:
     device_of(lut).require_same(device)
-    texture = textures.inspect(device, lut.glo, api.TEXTURE_3D)
+    texture = textures.inspect(device, lut.glo, GL.TEXTURE_3D)
     sides = (*texture.size, texture.layers)
     if texture.format.is_integer or texture.format.channels < 3 or min(sides) < 2:
         raise BadValueError(

@@ -9,11 +9,11 @@ import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.color.pictures import image_to_array, read_picture
 from texbridge.convert.elements import Element
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadIndexError, BadTypeError, BadValueError, LimitError
-from texbridge.gl import api, framebuffers, textures
+from texbridge.gl import constants as GL
+from texbridge.gl import framebuffers, textures
 from texbridge.gl.buffer import TEXEL_BYTES, check_size
 from texbridge.gl.context import current_device, device_of
 from texbridge.gl.device import Device
@@ -21,8 +21,9 @@ from texbridge.gl.formats import Format
 from texbridge.gl.framebuffers import Surface
 from texbridge.gl.scratch import scratch_buffer
 from texbridge.gl.textures import Texture
+from texbridge.io.pictures import image_to_array, read_picture
 from texbridge.tensor import intake
-from texbridge.tensor.shape import Shape
+from texbridge.tensor.layout import picture_shape
 from texbridge.tensor.tensor import Tensor
 
 MAX_SIDE = 2**20
@@ -140,20 +141,11 @@ def locate(device: Device, thing: Any, *, depth: bool = False) -> Texture | Surf
             return framebuffers.inspect(device, thing.glo, depth=depth)
         return locate(device, attached)
     if isinstance(thing, moderngl.TextureArray):
-        return textures.inspect(device, thing.glo, api.TEXTURE_2D_ARRAY)
+        return textures.inspect(device, thing.glo, GL.TEXTURE_2D_ARRAY)
     if thing.samples:
-        multisampled = textures.inspect(device, thing.glo, api.TEXTURE_2D_MULTISAMPLE)
+        multisampled = textures.inspect(device, thing.glo, GL.TEXTURE_2D_MULTISAMPLE)
         return framebuffers.of_texture(device, multisampled)
-    return textures.inspect(device, thing.glo, api.TEXTURE_2D)
-
-
-def picture_shape(shape: tuple[int, ...], layout: str) -> tuple[int, int, int, int]:
-    """Return batch, height, width and channels. Rank 3 is one picture, and rank 2 a grey one."""
-    if len(shape) not in (2, 3, 4):
-        raise BadValueError(
-            f"The shape is {tuple(shape)}, not a picture; expected {layout}, {layout[1:]} or HW."
-        )
-    return Shape(shape).as_pictures(layout)
+    return textures.inspect(device, thing.glo, GL.TEXTURE_2D)
 
 
 def to_host_array(thing: Any) -> np.ndarray:
@@ -183,7 +175,7 @@ def _gl_pixels(
 def _worth_copying(device: Device, size: tuple[int, int], format: Format) -> bool:
     """Say whether shaders should read a copy in a buffer; see copies.py."""
     return (
-        device.software
+        device.tuning.software
         and size[0] * size[1] >= _LEAST_COPIED_PIXELS
         and format.is_plain
         and format.in_memory.channels * format.bits < 8 * TEXEL_BYTES
@@ -205,7 +197,7 @@ def _bind_picture(device: Device, place: Texture | Surface, copy: Copy | None) -
 
 
 def _of_texture(device: Device, texture: Texture) -> Source:
-    flat, swizzled = texture.target == api.TEXTURE_2D, textures.swizzled_channels(device, texture)
+    flat, swizzled = texture.target == GL.TEXTURE_2D, textures.swizzled_channels(device, texture)
     copy = flat and not swizzled and _worth_copying(device, texture.size, texture.format)
     storage = "TEXTURE" if flat else "TEXTURE_ARRAY"
     pixels = _gl_pixels(storage, texture.size, texture.layers, texture.format, copy)
@@ -254,7 +246,7 @@ def _of_array(device: Device, array: np.ndarray, layout: str) -> Source:
     pixels = _buffer_pixels(array.shape, layout, array.dtype)
     width, height = pixels.size
     in_rows = pixels.storage == "INTERLEAVED" and pixels.layers == 1
-    if device.software and in_rows and width * height >= _LEAST_COPIED_PIXELS:
+    if device.tuning.software and in_rows and width * height >= _LEAST_COPIED_PIXELS:
         pixels = pixels._replace(copied_channels=pixels.channels)
         array = array.reshape(height, width, -1)
 

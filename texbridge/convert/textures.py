@@ -10,7 +10,8 @@ from texbridge.convert.sources import GL_OBJECTS, to_host_array
 from texbridge.convert.to_picture import to_render_texture
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
-from texbridge.gl import api, framebuffers, textures
+from texbridge.gl import constants as GL
+from texbridge.gl import framebuffers, textures
 from texbridge.gl.context import current_device
 
 _FORMAT_SUFFIXES = {
@@ -63,8 +64,8 @@ def wrap_texture(gl_name: int) -> moderngl.Texture:
     with device.guard:
         if not 0 < name < 2**32 or not device.gl.IsTexture(name):
             raise BadValueError(f"There is no GL texture {name} in the current context.")
-        framebuffers.bind_checked(device, name, api.TEXTURE_2D)
-        texture = textures.inspect(device, name, api.TEXTURE_2D)
+        framebuffers.bind_checked(device, name, GL.TEXTURE_2D)
+        texture = textures.inspect(device, name, GL.TEXTURE_2D)
         format = texture.format
         return device.ctx.external_texture(
             name, texture.size, format.channels, 0, format.moderngl_dtype

@@ -49,7 +49,9 @@ class _Subject(NamedTuple):
         if self.given.size not in (None, canvas.size):
             raise BadValueError(f"size is {self.given.size}, but the target is {canvas.size}.")
         pixels, look = self.source.pixels, self.lookup.look
-        return plan_painting(pixels, self.given, look, self.mapping, canvas, self.device.software)
+        return plan_painting(
+            pixels, self.given, look, self.mapping, canvas, self.device.tuning.software
+        )
 
     def paint(self, painting: Painting, sink: sinks.Sink) -> None:
         self.lookup.bind()
@@ -95,7 +97,7 @@ def _paint_on(
 ) -> None:
     device, read = subject.device, subject.source.texture
     in_place = isinstance(place, Texture) and read is not None and read.name == place.name
-    stores = not (device.software or in_place) and (
+    stores = not (device.tuning.software or in_place) and (
         textures.accepts_stores(device, place)
         if isinstance(place, Texture)
         else bool(place.format.image_layout)

@@ -19,12 +19,12 @@ from texbridge.convert.sources import (
     check_sides,
     device_for,
     open_source,
-    picture_shape,
 )
 from texbridge.convert.transform import Transform
 from texbridge.errors import BadIndexError, BadTypeError, BadValueError, named_in_errors
 from texbridge.gl.device import Device
 from texbridge.tensor import dtypes
+from texbridge.tensor.layout import picture_shape
 from texbridge.tensor.tensor import Tensor
 
 _PLAIN = Transform()
@@ -96,7 +96,7 @@ def to_tensor(
         sources = [open_source(device, thing, depth=bool(transform.depth)) for thing in things]
         room, offered = (0, None) if out is None else _form_of(out.shape, out.layout, out.dtype)
         jobs = [
-            _plan(each.pixels, transform, offered, regions, device.software)
+            _plan(each.pixels, transform, offered, regions, device.tuning.software)
             for each, regions in zip(sources, _share_out(roi, sources), strict=True)
         ]
         form, count = jobs[0].form, sum(job.pictures for job in jobs)

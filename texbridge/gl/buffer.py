@@ -7,13 +7,13 @@ import numpy as np
 
 from texbridge.errors import LimitError
 from texbridge.gl import api
+from texbridge.gl import constants as GL
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS
 
 MAX_BYTES = 2**31
 TEXEL_BYTES = 16
 
-_DYNAMIC_DRAW = 0x88E8
 _RAW_FORMATS = {1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}
 
 
@@ -56,31 +56,31 @@ class Buffer:
         with device.guard as state, device.allocating(f"a buffer of {size:,} bytes"):
             self.name = gl.ask(gl.GenBuffers, 1)
             self._owned.append((gl.DeleteBuffers, self.name))
-            state.bind_buffer(api.COPY_WRITE_BUFFER, self.name)
+            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
             self._allocate()
 
     def _allocate(self) -> None:
-        self.device.gl.BufferData(api.COPY_WRITE_BUFFER, self.size, None, _DYNAMIC_DRAW)
+        self.device.gl.BufferData(GL.COPY_WRITE_BUFFER, self.size, None, GL.DYNAMIC_DRAW)
 
     def write(self, array: np.ndarray, offset: int = 0) -> None:
         with self.device.guard as state:
-            state.bind_buffer(api.COPY_WRITE_BUFFER, self.name)
-            state.gl.BufferSubData(api.COPY_WRITE_BUFFER, offset, array.nbytes, _address(array))
+            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
+            state.gl.BufferSubData(GL.COPY_WRITE_BUFFER, offset, array.nbytes, _address(array))
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
         with self.device.guard as state:
-            state.bind_buffer(api.COPY_READ_BUFFER, self.name)
-            state.gl.GetBufferSubData(api.COPY_READ_BUFFER, offset, array.nbytes, _address(array))
+            state.bind_buffer(GL.COPY_READ_BUFFER, self.name)
+            state.gl.GetBufferSubData(GL.COPY_READ_BUFFER, offset, array.nbytes, _address(array))
 
     def copy_from(
         self, source: "Buffer", nbytes: int, offset: int = 0, source_offset: int = 0
     ) -> None:
         with self.device.guard as state:
-            state.bind_buffer(api.COPY_READ_BUFFER, source.name)
-            state.bind_buffer(api.COPY_WRITE_BUFFER, self.name)
+            state.bind_buffer(GL.COPY_READ_BUFFER, source.name)
+            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
             state.gl.CopyBufferSubData(
-                api.COPY_READ_BUFFER, api.COPY_WRITE_BUFFER, source_offset, offset, nbytes
+                GL.COPY_READ_BUFFER, GL.COPY_WRITE_BUFFER, source_offset, offset, nbytes
             )
 
     def fill(self, pattern: bytes, nbytes: int, offset: int = 0) -> None:
@@ -88,9 +88,9 @@ class Buffer:
         element = FORMATS[_RAW_FORMATS[len(pattern)]]
         with self.device.guard as state:
             state.unpack_from(0)  # Mesa applies the host's unpack state to the pattern
-            state.bind_buffer(api.COPY_WRITE_BUFFER, self.name)
+            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
             state.gl.ClearBufferSubData(
-                api.COPY_WRITE_BUFFER,
+                GL.COPY_WRITE_BUFFER,
                 element.internal,
                 offset,
                 nbytes,
@@ -112,7 +112,7 @@ class Buffer:
         device = self.device
         gl = device.gl
         if self._texture:
-            device.guard.bind_texture(unit, api.TEXTURE_BUFFER, self._texture)
+            device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
             return
         reach = device.limits.buffer_texels * TEXEL_BYTES
         if self.size > reach:
@@ -121,8 +121,8 @@ class Buffer:
                 f"{reach:,} of one buffer. Use a smaller batch, size or dtype."
             )
         self._texture = self._new_texture()
-        device.guard.bind_texture(unit, api.TEXTURE_BUFFER, self._texture)
-        gl.TexBuffer(api.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
+        device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
+        gl.TexBuffer(GL.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
 
     def bind_range(self, index: int, offset: int, nbytes: int) -> int:
         """Bind bytes as a storage block, inside the guard. Return how far into it they start.
@@ -138,8 +138,8 @@ class Buffer:
         lead, start, size = self._aligned(offset, nbytes)
         state, internal = self.device.guard, FORMATS[_RAW_FORMATS[element_bytes]].internal
         self._image = self._image or self._new_texture()
-        state.bind_texture(api.SPARE_UNIT, api.TEXTURE_BUFFER, self._image)
-        state.gl.TexBufferRange(api.TEXTURE_BUFFER, internal, self.name, start, size)
+        state.bind_texture(api.SPARE_UNIT, GL.TEXTURE_BUFFER, self._image)
+        state.gl.TexBufferRange(GL.TEXTURE_BUFFER, internal, self.name, start, size)
         state.bind_image(unit, self._image, internal)
         return lead
 

@@ -10,13 +10,12 @@ from typing import Any
 import moderngl
 
 from texbridge.errors import BadValueError, DriverError, StateError
+from texbridge.gl import constants as GL
 from texbridge.gl import native
 from texbridge.gl.api import Api
 from texbridge.gl.device import FORKED, Device, is_released
+from texbridge.gl.guard import Guard
 from texbridge.gl.headless import Headless, chosen_device
-from texbridge.gl.state import Guard
-
-_MAJOR_VERSION, _MINOR_VERSION = 0x821B, 0x821C
 
 _devices: dict[int, Device] = {}
 _owners: "weakref.WeakKeyDictionary[moderngl.Context, Device]" = weakref.WeakKeyDictionary()
@@ -126,7 +125,7 @@ def _wrap(backend: Any, *, windowed: bool) -> moderngl.Context:
 def _join(ctx: moderngl.Context | None) -> Device:
     """Set up in the host's current context, through `ctx` if that is its moderngl wrapper."""
     gl = Api(native.load_function)
-    version = gl.integer(_MAJOR_VERSION), gl.integer(_MINOR_VERSION)
+    version = gl.integer(GL.MAJOR_VERSION), gl.integer(GL.MINOR_VERSION)
     if version < (4, 3):
         gl.take_error()
         raise DriverError(

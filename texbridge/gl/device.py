@@ -14,8 +14,9 @@ from typing import Any, TypeVar
 import moderngl
 
 from texbridge.errors import DriverError, LimitError, StateError
-from texbridge.gl import api, native
-from texbridge.gl.state import Guard
+from texbridge.gl import api, native, tuning
+from texbridge.gl import constants as GL
+from texbridge.gl.guard import Guard
 
 T = TypeVar("T")
 
@@ -28,8 +29,6 @@ FORKED = (
     "multiprocessing.get_context('spawn') or DataLoader(multiprocessing_context='spawn')."
 )
 SCRATCH = "scratch"  # the key of the working memory
-_OUT_OF_MEMORY, _PACK_INVERT = 0x0505, 0x8758
-_SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render")
 
 
 def is_released(gl_object: Any) -> bool:
@@ -50,12 +49,16 @@ class Limits:
     @classmethod
     def of(cls, gl: api.Api) -> "Limits":
         return cls(
-            storage_block=gl.ask64(gl.GetInteger64v, 0x90DE),
-            storage_bindings=gl.integer(0x90DD),
+            storage_block=gl.ask64(gl.GetInteger64v, GL.MAX_SHADER_STORAGE_BLOCK_SIZE),
+            storage_bindings=gl.integer(GL.MAX_SHADER_STORAGE_BUFFER_BINDINGS),
             # One value that suits storage ranges, buffer textures and 16-byte vectors.
-            offset_alignment=max(gl.integer(0x90DF), gl.integer(0x919F), 16),
-            buffer_texels=gl.integer(0x8C2B),
-            texture_side=gl.integer(0x0D33),
+            offset_alignment=max(
+                gl.integer(GL.SHADER_STORAGE_BUFFER_OFFSET_ALIGNMENT),
+                gl.integer(GL.TEXTURE_BUFFER_OFFSET_ALIGNMENT),
+                16,
+            ),
+            buffer_texels=gl.integer(GL.MAX_TEXTURE_BUFFER_SIZE),
+            texture_side=gl.integer(GL.MAX_TEXTURE_SIZE),
         )
 
 
@@ -69,10 +72,10 @@ class Device:
         self.thread = threading.get_ident()
         self.limits = Limits.of(gl)
         self.renderer: str = ctx.info["GL_RENDERER"]
-        self.software = any(name in self.renderer.lower() for name in _SOFTWARE_RENDERERS)
+        self.tuning = tuning.for_renderer(self.renderer)
         self.guard = Guard(gl, self._on_enter)
         if "GL_MESA_pack_invert" in ctx.extensions:
-            self.guard.more_pack_state = (_PACK_INVERT,)
+            self.guard.more_pack_state = (GL.PACK_INVERT_MESA,)
         self.closed_because: str | None = None
         self._cache: dict[Hashable, Any] = {}
         self._garbage: deque[Callable[[], None]] = deque()
@@ -83,8 +86,8 @@ class Device:
         self._label = ctypes.create_string_buffer(32)
         self._marker = gl.ask(gl.GenFramebuffers, 1)
         with Guard(gl) as state:
-            state.bind_framebuffer(api.READ_FRAMEBUFFER, self._marker)
-        gl.ObjectLabel(api.FRAMEBUFFER, self._marker, -1, self._token)
+            state.bind_framebuffer(GL.READ_FRAMEBUFFER, self._marker)
+        gl.ObjectLabel(GL.FRAMEBUFFER, self._marker, -1, self._token)
 
     def is_current(self) -> bool:
         """Say whether this context is alive and current on the calling thread."""
@@ -92,7 +95,7 @@ class Device:
             return False
         if self.gl.IsFramebuffer(self._marker) and not is_released(self.ctx):
             self._label.value = b""
-            self.gl.GetObjectLabel(api.FRAMEBUFFER, self._marker, 32, None, self._label)
+            self.gl.GetObjectLabel(GL.FRAMEBUFFER, self._marker, 32, None, self._label)
             if self._label.value == self._token:
                 return True
         self.close()
@@ -167,7 +170,7 @@ class Device:
 
     def barrier(self) -> None:
         """Make earlier shader writes visible to whatever comes next, ours or the host's."""
-        self.gl.MemoryBarrier(api.ALL_BARRIER_BITS)
+        self.gl.MemoryBarrier(GL.ALL_BARRIER_BITS)
 
     @contextmanager
     def allocating(self, what: str) -> Iterator[None]:
@@ -175,7 +178,7 @@ class Device:
         self.gl.take_error()
         yield
         error = self.gl.take_error()
-        if error == _OUT_OF_MEMORY:
+        if error == GL.OUT_OF_MEMORY:
             raise LimitError(
                 f"{self.renderer} has no memory left for {what}. Release what is no longer needed; "
                 "tb.memory_stats() lists the live tensors."

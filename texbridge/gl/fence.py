@@ -6,16 +6,12 @@ import weakref
 import numpy as np
 
 from texbridge.errors import DriverError
-from texbridge.gl import api
+from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
 
-_GPU_COMMANDS_COMPLETE = 0x9117
-_TIMEOUT_EXPIRED, _WAIT_FAILED = 0x911B, 0x911D
 _ONE_SECOND = 10**9
-_READ_PERSISTENT_COHERENT = 0x01 | 0x40 | 0x80
-_CLIENT_STORAGE = 0x200
-_STREAM_READ = 0x88E1
+_READ_PERSISTENT_COHERENT = GL.MAP_READ_BIT | GL.MAP_PERSISTENT_BIT | GL.MAP_COHERENT_BIT
 
 
 class Fence:
@@ -24,7 +20,7 @@ class Fence:
     def __init__(self, device: Device) -> None:
         self._device = device
         self._passed = False
-        self._sync = device.gl.FenceSync(_GPU_COMMANDS_COMPLETE, 0)
+        self._sync = device.gl.FenceSync(GL.SYNC_GPU_COMMANDS_COMPLETE, 0)
         weakref.finalize(self, device.defer, device.gl.DeleteSync, self._sync).atexit = False
         device.gl.Flush()  # a fence that never reaches the GPU never signals
 
@@ -32,13 +28,13 @@ class Fence:
         """Say whether the GPU got here, waiting at most so long."""
         if not self._passed:
             status = self._device.gl.ClientWaitSync(self._sync, 0, nanoseconds)
-            if status == _WAIT_FAILED:
+            if status == GL.WAIT_FAILED:
                 self._device.gl.take_error()
                 raise DriverError(
                     f"{self._device.renderer} failed while waiting for the GPU. The context may "
                     "have been lost; create a new one."
                 )
-            self._passed = status != _TIMEOUT_EXPIRED
+            self._passed = status != GL.TIMEOUT_EXPIRED
         return self._passed
 
     def wait(self) -> None:
@@ -56,12 +52,14 @@ class StagingBuffer(Buffer):
     _mapped = 0
 
     def _allocate(self) -> None:
-        gl, target = self.device.gl, api.COPY_WRITE_BUFFER
+        gl, target = self.device.gl, GL.COPY_WRITE_BUFFER
         if has_buffer_storage(self.device):
-            gl.BufferStorage(target, self.size, None, _READ_PERSISTENT_COHERENT | _CLIENT_STORAGE)
+            gl.BufferStorage(
+                target, self.size, None, _READ_PERSISTENT_COHERENT | GL.CLIENT_STORAGE_BIT
+            )
             self._mapped = gl.MapBufferRange(target, 0, self.size, _READ_PERSISTENT_COHERENT)
         else:
-            gl.BufferData(target, self.size, None, _STREAM_READ)
+            gl.BufferData(target, self.size, None, GL.STREAM_READ)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         if not self._mapped:

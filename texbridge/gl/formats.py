@@ -5,23 +5,29 @@ from typing import NamedTuple
 import numpy as np
 
 from texbridge.errors import BadValueError
-from texbridge.gl import api
+from texbridge.gl import constants as GL
 
 _NUMPY_KINDS = {"unorm": "u", "snorm": "i", "float": "f", "uint": "u", "int": "i"}
 _MODERNGL_KINDS = {"unorm": "nu", "snorm": "ni", "float": "f", "uint": "u", "int": "i"}
 _COMPONENT_TYPES = {
-    0x8C17: "unorm",
-    0x8F9C: "snorm",
-    api.FLOAT: "float",
-    0x1405: "uint",
-    0x1404: "int",
+    GL.UNSIGNED_NORMALIZED: "unorm",
+    GL.SIGNED_NORMALIZED: "snorm",
+    GL.FLOAT: "float",
+    GL.UNSIGNED_INT: "uint",
+    GL.INT: "int",
 }
 _PIXEL_TYPES = {
-    "i1": 0x1400, "u1": 0x1401, "i2": 0x1402, "u2": 0x1403, "i4": 0x1404, "u4": 0x1405,
-    "f2": 0x140B, "f4": api.FLOAT,
-}  # fmt: skip
-_PIXEL_FORMATS = (0x1903, 0x8227, 0x1907, 0x1908)
-_INTEGER_PIXEL_FORMATS = (0x8D94, 0x8228, 0x8D98, 0x8D99)
+    "i1": GL.BYTE,
+    "u1": GL.UNSIGNED_BYTE,
+    "i2": GL.SHORT,
+    "u2": GL.UNSIGNED_SHORT,
+    "i4": GL.INT,
+    "u4": GL.UNSIGNED_INT,
+    "f2": GL.HALF_FLOAT,
+    "f4": GL.FLOAT,
+}
+_PIXEL_FORMATS = (GL.RED, GL.RG, GL.RGB, GL.RGBA)
+_INTEGER_PIXEL_FORMATS = (GL.RED_INTEGER, GL.RG_INTEGER, GL.RGB_INTEGER, GL.RGBA_INTEGER)
 
 
 class Format(NamedTuple):
@@ -77,18 +83,18 @@ class Format(NamedTuple):
 
 # The suffix of the name, the kind, the bits, and the enums for 1 to 4 channels.
 _FAMILIES = (
-    ("8", "unorm", 8, (0x8229, 0x822B, 0x8051, 0x8058)),
-    ("16", "unorm", 16, (0x822A, 0x822C, 0x8054, 0x805B)),
-    ("8_snorm", "snorm", 8, (0x8F94, 0x8F95, 0x8F96, 0x8F97)),
-    ("16_snorm", "snorm", 16, (0x8F98, 0x8F99, 0x8F9A, 0x8F9B)),
-    ("16f", "float", 16, (0x822D, 0x822F, 0x881B, 0x881A)),
-    ("32f", "float", 32, (0x822E, 0x8230, 0x8815, 0x8814)),
-    ("8i", "int", 8, (0x8231, 0x8237, 0x8D8F, 0x8D8E)),
-    ("8ui", "uint", 8, (0x8232, 0x8238, 0x8D7D, 0x8D7C)),
-    ("16i", "int", 16, (0x8233, 0x8239, 0x8D89, 0x8D88)),
-    ("16ui", "uint", 16, (0x8234, 0x823A, 0x8D77, 0x8D76)),
-    ("32i", "int", 32, (0x8235, 0x823B, 0x8D83, 0x8D82)),
-    ("32ui", "uint", 32, (0x8236, 0x823C, 0x8D71, 0x8D70)),
+    ("8", "unorm", 8, (GL.R8, GL.RG8, GL.RGB8, GL.RGBA8)),
+    ("16", "unorm", 16, (GL.R16, GL.RG16, GL.RGB16, GL.RGBA16)),
+    ("8_snorm", "snorm", 8, (GL.R8_SNORM, GL.RG8_SNORM, GL.RGB8_SNORM, GL.RGBA8_SNORM)),
+    ("16_snorm", "snorm", 16, (GL.R16_SNORM, GL.RG16_SNORM, GL.RGB16_SNORM, GL.RGBA16_SNORM)),
+    ("16f", "float", 16, (GL.R16F, GL.RG16F, GL.RGB16F, GL.RGBA16F)),
+    ("32f", "float", 32, (GL.R32F, GL.RG32F, GL.RGB32F, GL.RGBA32F)),
+    ("8i", "int", 8, (GL.R8I, GL.RG8I, GL.RGB8I, GL.RGBA8I)),
+    ("8ui", "uint", 8, (GL.R8UI, GL.RG8UI, GL.RGB8UI, GL.RGBA8UI)),
+    ("16i", "int", 16, (GL.R16I, GL.RG16I, GL.RGB16I, GL.RGBA16I)),
+    ("16ui", "uint", 16, (GL.R16UI, GL.RG16UI, GL.RGB16UI, GL.RGBA16UI)),
+    ("32i", "int", 32, (GL.R32I, GL.RG32I, GL.RGB32I, GL.RGBA32I)),
+    ("32ui", "uint", 32, (GL.R32UI, GL.RG32UI, GL.RGB32UI, GL.RGBA32UI)),
 )
 FORMATS = {
     "rgba"[:channels] + suffix: Format(kind, bits, channels, internal)
@@ -96,8 +102,8 @@ FORMATS = {
     for channels, internal in enumerate(internals, 1)
 }
 _PLAIN = {(each.kind, each.bits, each.channels): each for each in FORMATS.values()}
-FORMATS["srgb8"] = Format("unorm", 8, 3, 0x8C41, srgb=True)
-FORMATS["srgb8_alpha8"] = Format("unorm", 8, 4, 0x8C43, srgb=True)
+FORMATS["srgb8"] = Format("unorm", 8, 3, GL.SRGB8, srgb=True)
+FORMATS["srgb8_alpha8"] = Format("unorm", 8, 4, GL.SRGB8_ALPHA8, srgb=True)
 _NAMES = {each.internal: name for name, each in FORMATS.items()}
 
 

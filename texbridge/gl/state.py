@@ -1,70 +1,71 @@
-"""The state guard: every change to the host's GL state goes through it and is undone."""
+"""Every change to the host's GL state goes through here, so that it can be undone."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, Self
+from typing import Any
 
 from texbridge.gl import api
+from texbridge.gl import constants as GL
 
-_CURRENT_PROGRAM = 0x8B8D
-_SAMPLER_BINDING = 0x8919
-_RENDERBUFFER_BINDING = 0x8CA7
-_SCISSOR_TEST = 0x0C11
-_READ_WRITE = 0x88BA
-_STORAGE_BINDING, _STORAGE_START, _STORAGE_SIZE = 0x90D3, 0x90D4, 0x90D5
 # Name, level, layered, layer, access and format: the arguments of glBindImageTexture.
-_IMAGE_BINDING = (0x8F3A, 0x8F3B, 0x8F3C, 0x8F3D, 0x8F3E, 0x906E)
+_IMAGE_BINDING = (
+    GL.IMAGE_BINDING_NAME,
+    GL.IMAGE_BINDING_LEVEL,
+    GL.IMAGE_BINDING_LAYERED,
+    GL.IMAGE_BINDING_LAYER,
+    GL.IMAGE_BINDING_ACCESS,
+    GL.IMAGE_BINDING_FORMAT,
+)
 # Swap bytes, row length, skip rows, skip pixels and alignment.
-_UNPACK_STATE = (0x0CF0, 0x0CF2, 0x0CF3, 0x0CF4, 0x0CF5)
-_PACK_STATE = (0x0D00, 0x0D02, 0x0D03, 0x0D04, 0x0D05)
-_BLEND_FACTORS = (0x80C9, 0x80C8, 0x80CB, 0x80CA)
-_PRIMITIVE_RESTART, _PRIMITIVE_RESTART_INDEX = 0x8F9D, 0x8F9E
-_SEAMLESS_CUBE_MAPS = 0x884F
-_MAX_TEXTURE_IMAGE_UNITS = 0x8872
+_UNPACK_STATE = (
+    GL.UNPACK_SWAP_BYTES,
+    GL.UNPACK_ROW_LENGTH,
+    GL.UNPACK_SKIP_ROWS,
+    GL.UNPACK_SKIP_PIXELS,
+    GL.UNPACK_ALIGNMENT,
+)
+_PACK_STATE = (
+    GL.PACK_SWAP_BYTES,
+    GL.PACK_ROW_LENGTH,
+    GL.PACK_SKIP_ROWS,
+    GL.PACK_SKIP_PIXELS,
+    GL.PACK_ALIGNMENT,
+)
+_BLEND_FACTORS = (GL.BLEND_SRC_RGB, GL.BLEND_DST_RGB, GL.BLEND_SRC_ALPHA, GL.BLEND_DST_ALPHA)
 
 _BINDINGS = {
-    api.COPY_READ_BUFFER: api.COPY_READ_BUFFER,
-    api.COPY_WRITE_BUFFER: api.COPY_WRITE_BUFFER,
-    api.PIXEL_PACK_BUFFER: 0x88ED,
-    api.PIXEL_UNPACK_BUFFER: 0x88EF,
-    api.SHADER_STORAGE_BUFFER: _STORAGE_BINDING,
-    api.DRAW_FRAMEBUFFER: api.DRAW_FRAMEBUFFER_BINDING,
-    api.READ_FRAMEBUFFER: 0x8CAA,
-    api.RENDERBUFFER: _RENDERBUFFER_BINDING,
-    api.TEXTURE_2D: 0x8069,
-    api.TEXTURE_2D_ARRAY: 0x8C1D,
-    api.TEXTURE_2D_MULTISAMPLE: 0x9104,
-    api.TEXTURE_3D: 0x806A,
-    api.TEXTURE_BUFFER: 0x8C2C,
+    GL.COPY_READ_BUFFER: GL.COPY_READ_BUFFER,
+    GL.COPY_WRITE_BUFFER: GL.COPY_WRITE_BUFFER,
+    GL.PIXEL_PACK_BUFFER: GL.PIXEL_PACK_BUFFER_BINDING,
+    GL.PIXEL_UNPACK_BUFFER: GL.PIXEL_UNPACK_BUFFER_BINDING,
+    GL.SHADER_STORAGE_BUFFER: GL.SHADER_STORAGE_BUFFER_BINDING,
+    GL.DRAW_FRAMEBUFFER: GL.DRAW_FRAMEBUFFER_BINDING,
+    GL.READ_FRAMEBUFFER: GL.READ_FRAMEBUFFER_BINDING,
+    GL.RENDERBUFFER: GL.RENDERBUFFER_BINDING,
+    GL.TEXTURE_2D: GL.TEXTURE_BINDING_2D,
+    GL.TEXTURE_2D_ARRAY: GL.TEXTURE_BINDING_2D_ARRAY,
+    GL.TEXTURE_2D_MULTISAMPLE: GL.TEXTURE_BINDING_2D_MULTISAMPLE,
+    GL.TEXTURE_3D: GL.TEXTURE_BINDING_3D,
+    GL.TEXTURE_BUFFER: GL.TEXTURE_BINDING_BUFFER,
 }
 
 
-class Guard:
-    """Saves each piece of state when it is first touched, and restores it on leaving.
+class State:
+    """Saves each piece of GL state when it is first changed, so that `restore` can put it back."""
 
-    Guards nest: the outermost one restores. `on_enter` is told whether this is the outermost.
-    """
-
-    def __init__(self, gl: api.Api, on_enter: Callable[[bool], None] = lambda _: None) -> None:
+    def __init__(self, gl: api.Api) -> None:
         self.gl = gl
-        self.depth = 0
         self.more_pack_state: tuple[int, ...] = ()  # one switch that an extension may add
-        self._on_enter = on_enter
         self._undo: dict[Hashable, tuple[Callable[..., Any], tuple[int, ...]]] = {}
         self._unit: int | None = None
 
-    def __enter__(self) -> Self:
-        self._on_enter(self.depth == 0)
-        self.depth += 1
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.depth -= 1
-        if self.depth == 0:
-            undo = self._undo
-            while undo:
-                restore, arguments = undo.popitem()[1]
-                restore(*arguments)
-            self._unit = None
+    def restore(self) -> None:
+        """Undo every change, the last first. If this is interrupted, calling it again finishes."""
+        undo = self._undo
+        self._unit = None
+        for function, arguments in reversed([*undo.values()]):
+            function(*arguments)
+        undo.clear()
+        self._unit = None
 
     def _keep_binding(self, bind: Callable[..., Any], target: int) -> None:
         if target not in self._undo:
@@ -79,38 +80,42 @@ class Guard:
         self.gl.BindFramebuffer(target, name)
 
     def bind_renderbuffer(self, name: int) -> None:
-        self._keep_binding(self.gl.BindRenderbuffer, api.RENDERBUFFER)
-        self.gl.BindRenderbuffer(api.RENDERBUFFER, name)
+        self._keep_binding(self.gl.BindRenderbuffer, GL.RENDERBUFFER)
+        self.gl.BindRenderbuffer(GL.RENDERBUFFER, name)
 
     def storage_binding(self, index: int) -> tuple[int, int, int]:
         """Return the buffer, offset and size at a storage binding; size 0 is the whole buffer."""
         gl = self.gl
-        name = gl.ask(gl.GetIntegeri_v, _STORAGE_BINDING, index)
+        name = gl.ask(gl.GetIntegeri_v, GL.SHADER_STORAGE_BUFFER_BINDING, index)
         if not name:
             return 0, 0, 0
         get = gl.GetInteger64i_v
-        return name, gl.ask64(get, _STORAGE_START, index), gl.ask64(get, _STORAGE_SIZE, index)
+        return (
+            name,
+            gl.ask64(get, GL.SHADER_STORAGE_BUFFER_START, index),
+            gl.ask64(get, GL.SHADER_STORAGE_BUFFER_SIZE, index),
+        )
 
     def set_storage(self, index: int, name: int, offset: int = 0, size: int = 0) -> None:
         """Set a storage binding for good: leaving the guard does not undo it."""
-        self._keep_binding(self.gl.BindBuffer, api.SHADER_STORAGE_BUFFER)
+        self._keep_binding(self.gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
         if size:
-            self.gl.BindBufferRange(api.SHADER_STORAGE_BUFFER, index, name, offset, size)
+            self.gl.BindBufferRange(GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
         else:
-            self.gl.BindBufferBase(api.SHADER_STORAGE_BUFFER, index, name)
+            self.gl.BindBufferBase(GL.SHADER_STORAGE_BUFFER, index, name)
 
     def bind_storage(self, index: int, name: int, offset: int = 0, size: int = 0) -> None:
         key = "storage", index
         if key not in self._undo:
-            self._keep_binding(self.gl.BindBuffer, api.SHADER_STORAGE_BUFFER)
+            self._keep_binding(self.gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
             self._undo[key] = self.set_storage, (index, *self.storage_binding(index))
         self.set_storage(index, name, offset, size)
 
     def _activate(self, unit: int) -> None:
         if unit != self._unit:
             if self._unit is None:
-                self._undo["unit"] = self.gl.ActiveTexture, (self.gl.integer(api.ACTIVE_TEXTURE),)
-            self.gl.ActiveTexture(api.TEXTURE0 + unit)
+                self._undo["unit"] = self.gl.ActiveTexture, (self.gl.integer(GL.ACTIVE_TEXTURE),)
+            self.gl.ActiveTexture(GL.TEXTURE0 + unit)
             self._unit = unit
 
     def _set_texture(self, unit: int, target: int, name: int) -> None:
@@ -129,7 +134,7 @@ class Guard:
         key = "sampler", unit
         if key not in self._undo:
             self._activate(unit)
-            self._undo[key] = self.gl.BindSampler, (unit, self.gl.integer(_SAMPLER_BINDING))
+            self._undo[key] = self.gl.BindSampler, (unit, self.gl.integer(GL.SAMPLER_BINDING))
         self.gl.BindSampler(unit, name)
 
     def bind_image(self, unit: int, name: int, internal_format: int) -> None:
@@ -137,12 +142,12 @@ class Guard:
         if key not in self._undo:
             old = [gl.ask(gl.GetIntegeri_v, part, unit) for part in _IMAGE_BINDING]
             self._undo[key] = gl.BindImageTexture, (unit, *old)
-        gl.BindImageTexture(unit, name, 0, 0, 0, _READ_WRITE, internal_format)
+        gl.BindImageTexture(unit, name, 0, 0, 0, GL.READ_WRITE, internal_format)
 
     def keep_program(self) -> None:
         """Call before anything that changes the current program."""
         if "program" not in self._undo:
-            self._undo["program"] = self._use_program, (self.gl.integer(_CURRENT_PROGRAM),)
+            self._undo["program"] = self._use_program, (self.gl.integer(GL.CURRENT_PROGRAM),)
 
     def _use_program(self, name: int) -> None:
         # A program that the host deleted while it was current is gone once we switch away.
@@ -162,9 +167,9 @@ class Guard:
 
     def disable_scissor(self) -> None:
         """Switch off the first viewport's scissor test, the only one that a blit obeys."""
-        if self.gl.IsEnabledi(_SCISSOR_TEST, 0):
-            self._undo["scissor"] = self.gl.Enablei, (_SCISSOR_TEST, 0)
-            self.gl.Disablei(_SCISSOR_TEST, 0)
+        if self.gl.IsEnabledi(GL.SCISSOR_TEST, 0):
+            self._undo["scissor"] = self.gl.Enablei, (GL.SCISSOR_TEST, 0)
+            self.gl.Disablei(GL.SCISSOR_TEST, 0)
 
     def _set_pixel_store(self, names: tuple[int, ...], row_length: int) -> None:
         gl = self.gl
@@ -176,26 +181,26 @@ class Guard:
 
     def unpack_from(self, buffer: int, row_length: int = 0) -> None:
         """Make uploads read unpadded rows from `buffer`, or from memory where it is 0."""
-        self.bind_buffer(api.PIXEL_UNPACK_BUFFER, buffer)
+        self.bind_buffer(GL.PIXEL_UNPACK_BUFFER, buffer)
         self._set_pixel_store(_UNPACK_STATE, row_length)
 
     def pack_into(self, buffer: int, row_length: int = 0) -> None:
         """Make downloads write unpadded rows into `buffer`."""
-        self.bind_buffer(api.PIXEL_PACK_BUFFER, buffer)
+        self.bind_buffer(GL.PIXEL_PACK_BUFFER, buffer)
         self._set_pixel_store(_PACK_STATE + self.more_pack_state, row_length)
 
     def keep_for_adoption(self) -> None:
         """Call before moderngl wraps a context, which sets all of this."""
         gl = self.gl
-        for index in range(gl.integer(api.MAX_DRAW_BUFFERS)):
+        for index in range(gl.integer(GL.MAX_DRAW_BUFFERS)):
             factors = [gl.ask(gl.GetIntegeri_v, factor, index) for factor in _BLEND_FACTORS]
             self._undo["blend", index] = gl.BlendFuncSeparatei, (index, *factors)
-        restart_index = gl.ask64(gl.GetInteger64v, _PRIMITIVE_RESTART_INDEX)
+        restart_index = gl.ask64(gl.GetInteger64v, GL.PRIMITIVE_RESTART_INDEX)
         self._undo["restart"] = gl.PrimitiveRestartIndex, (restart_index,)
-        self._keep_switch(_PRIMITIVE_RESTART)
-        self._keep_switch(_SEAMLESS_CUBE_MAPS)
-        self._keep_binding(gl.BindFramebuffer, api.DRAW_FRAMEBUFFER)
-        self._keep_binding(gl.BindFramebuffer, api.READ_FRAMEBUFFER)
-        self._keep_binding(gl.BindRenderbuffer, api.RENDERBUFFER)
-        last_unit = gl.integer(_MAX_TEXTURE_IMAGE_UNITS) - 1
-        self.bind_texture(last_unit, api.TEXTURE_2D, 0)
+        self._keep_switch(GL.PRIMITIVE_RESTART)
+        self._keep_switch(GL.TEXTURE_CUBE_MAP_SEAMLESS)
+        self._keep_binding(gl.BindFramebuffer, GL.DRAW_FRAMEBUFFER)
+        self._keep_binding(gl.BindFramebuffer, GL.READ_FRAMEBUFFER)
+        self._keep_binding(gl.BindRenderbuffer, GL.RENDERBUFFER)
+        last_unit = gl.integer(GL.MAX_TEXTURE_IMAGE_UNITS) - 1
+        self.bind_texture(last_unit, GL.TEXTURE_2D, 0)

@@ -8,18 +8,24 @@ import moderngl
 
 from texbridge.errors import BadValueError, DriverError, LimitError, StateError
 from texbridge.gl import api, formats
+from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
 from texbridge.gl.formats import Format
 from texbridge.gl.scratch import scratch
 
-WIDTH, HEIGHT, INTERNAL_FORMAT, _DEPTH = 0x1000, 0x1001, 0x1003, 0x8071
-_BASE_LEVEL, _DEPTH_STENCIL_MODE, _STENCIL_INDEX = 0x813C, 0x90EA, 0x1901
-_CHANNEL_SIZES, _RED_TYPE, _DEPTH_SIZE = (0x805C, 0x805D, 0x805E, 0x805F), 0x8C10, 0x884A
-_COLOR_ENCODING, _SRGB = 0x8296, 0x8C40
-_SRGB_DECODE, _SKIP_DECODE = 0x8A48, 0x8A4A
-_SWIZZLE, _NO_SWIZZLE = 0x8E46, [0x1903, 0x1904, 0x1905, 0x1906]
-_LINEAR, _COMPRESSED = 0x2601, 0x86A1
+WIDTH, HEIGHT, INTERNAL_FORMAT, _DEPTH = (
+    GL.TEXTURE_WIDTH,
+    GL.TEXTURE_HEIGHT,
+    GL.TEXTURE_INTERNAL_FORMAT,
+    GL.TEXTURE_DEPTH,
+)
+_CHANNEL_SIZES, _RED_TYPE, _DEPTH_SIZE = (
+    (GL.TEXTURE_RED_SIZE, GL.TEXTURE_GREEN_SIZE, GL.TEXTURE_BLUE_SIZE, GL.TEXTURE_ALPHA_SIZE),
+    GL.TEXTURE_RED_TYPE,
+    GL.TEXTURE_DEPTH_SIZE,
+)
+_SWIZZLE, _NO_SWIZZLE = GL.TEXTURE_SWIZZLE_RGBA, [GL.RED, GL.GREEN, GL.BLUE, GL.ALPHA]
 
 
 class Texture(NamedTuple):
@@ -43,16 +49,19 @@ def inspect(device: Device, name: int, target: int) -> Texture:
     size = ask(get, target, 0, WIDTH), ask(get, target, 0, HEIGHT)
     if 0 in size:
         raise BadValueError(f"GL texture {name} has no pixels yet. Give it storage first.")
-    layered = target in (api.TEXTURE_2D_ARRAY, api.TEXTURE_3D)
+    layered = target in (GL.TEXTURE_2D_ARRAY, GL.TEXTURE_3D)
     layers = ask(get, target, 0, _DEPTH) if layered else 1
     internal = ask(get, target, 0, INTERNAL_FORMAT)
     found = device.cached(internal, lambda _: _bound_format(gl, target, internal))
-    if level := ask(gl.GetTexParameteriv, target, _BASE_LEVEL):
+    if level := ask(gl.GetTexParameteriv, target, GL.TEXTURE_BASE_LEVEL):
         raise BadValueError(
             f"GL texture {name} has base level {level}, so shaders cannot reach its full-size "
             "picture. Set GL_TEXTURE_BASE_LEVEL to 0."
         )
-    if found.depth and ask(gl.GetTexParameteriv, target, _DEPTH_STENCIL_MODE) == _STENCIL_INDEX:
+    if (
+        found.depth
+        and ask(gl.GetTexParameteriv, target, GL.DEPTH_STENCIL_TEXTURE_MODE) == GL.STENCIL_INDEX
+    ):
         raise BadValueError(
             f"GL texture {name} shows its stencil, not its depth. Set "
             "GL_DEPTH_STENCIL_TEXTURE_MODE to GL_DEPTH_COMPONENT."
@@ -66,20 +75,20 @@ def _bound_format(gl: api.Api, target: int, internal: int) -> Format:
 
     if ask(_DEPTH_SIZE):
         return formats.depth_format(internal)
-    srgb = gl.ask(gl.GetInternalformativ, api.TEXTURE_2D, internal, _COLOR_ENCODING, 1) == _SRGB
+    srgb = gl.ask(gl.GetInternalformativ, GL.TEXTURE_2D, internal, GL.COLOR_ENCODING, 1) == GL.SRGB
     found = formats.from_sizes(
         [ask(size) for size in _CHANNEL_SIZES], ask(_RED_TYPE), internal, srgb
     )
-    return found._replace(compressed=bool(ask(_COMPRESSED)))
+    return found._replace(compressed=bool(ask(GL.TEXTURE_COMPRESSED)))
 
 
 def accepts_stores(device: Device, texture: Texture) -> bool:
     """Say whether a shader can write the texture. Drivers drop stores to an incomplete one."""
     gl = device.gl
     device.guard.bind_texture(api.SPARE_UNIT, texture.target, texture.name)
-    shrinking = gl.ask(gl.GetTexParameteriv, texture.target, api.TEXTURE_MIN_FILTER)
-    growing = gl.ask(gl.GetTexParameteriv, texture.target, api.TEXTURE_MAG_FILTER)
-    allowed = (api.NEAREST,) if texture.format.is_integer else (api.NEAREST, _LINEAR)
+    shrinking = gl.ask(gl.GetTexParameteriv, texture.target, GL.TEXTURE_MIN_FILTER)
+    growing = gl.ask(gl.GetTexParameteriv, texture.target, GL.TEXTURE_MAG_FILTER)
+    allowed = (GL.NEAREST,) if texture.format.is_integer else (GL.NEAREST, GL.LINEAR)
     return bool(texture.format.image_layout) and shrinking in allowed and growing in allowed
 
 
@@ -97,11 +106,11 @@ def swizzled_channels(device: Device, texture: Texture) -> int | None:
 def _make_sampler(device: Device) -> tuple[int, bool]:
     gl = device.gl
     name = gl.ask(gl.GenSamplers, 1)
-    gl.SamplerParameteri(name, api.TEXTURE_MIN_FILTER, api.NEAREST)
-    gl.SamplerParameteri(name, api.TEXTURE_MAG_FILTER, api.NEAREST)
+    gl.SamplerParameteri(name, GL.TEXTURE_MIN_FILTER, GL.NEAREST)
+    gl.SamplerParameteri(name, GL.TEXTURE_MAG_FILTER, GL.NEAREST)
     skips_decoding = "GL_EXT_texture_sRGB_decode" in device.ctx.extensions
     if skips_decoding:
-        gl.SamplerParameteri(name, _SRGB_DECODE, _SKIP_DECODE)
+        gl.SamplerParameteri(name, GL.TEXTURE_SRGB_DECODE_EXT, GL.SKIP_DECODE_EXT)
     return name, skips_decoding
 
 
@@ -164,7 +173,7 @@ def create(device: Device, size: tuple[int, int], format: Format) -> moderngl.Te
     """Return a new texture with undefined pixels. It is deleted when it is dropped."""
     check_size(device, size)
     ctx, state = device.ctx, device.guard
-    state.bind_texture(ctx.default_texture_unit, api.TEXTURE_2D, 0)
+    state.bind_texture(ctx.default_texture_unit, GL.TEXTURE_2D, 0)
     state.unpack_from(0)
     state.pack_into(0)
     with device.allocating(f"a texture of {size[0]}×{size[1]}"):
@@ -191,12 +200,12 @@ def scratch_texture(device: Device, purpose: str, size: tuple[int, int], format:
     def make() -> Texture:
         check_size(device, size)
         owner = _Owner(device)
-        device.guard.bind_texture(api.SPARE_UNIT, api.TEXTURE_2D, owner.name)
+        device.guard.bind_texture(api.SPARE_UNIT, GL.TEXTURE_2D, owner.name)
         with device.allocating(f"a texture of {size[0]}×{size[1]}"):
-            device.gl.TexStorage2D(api.TEXTURE_2D, 1, format.internal, *size)
-        for name in (api.TEXTURE_MIN_FILTER, api.TEXTURE_MAG_FILTER):
-            device.gl.TexParameteri(api.TEXTURE_2D, name, api.NEAREST)
-        return Texture(owner.name, api.TEXTURE_2D, size, 1, format, owner)
+            device.gl.TexStorage2D(GL.TEXTURE_2D, 1, format.internal, *size)
+        for name in (GL.TEXTURE_MIN_FILTER, GL.TEXTURE_MAG_FILTER):
+            device.gl.TexParameteri(GL.TEXTURE_2D, name, GL.NEAREST)
+        return Texture(owner.name, GL.TEXTURE_2D, size, 1, format, owner)
 
     nbytes = size[0] * size[1] * format.channels * format.bits // 8
     return scratch(device, (purpose, size, format), nbytes, make)

@@ -90,7 +90,7 @@ def _move_channels(
         ("BYTES", itemsize),
         ("CHANNELS", channels),
         ("TO_PLANES", to_planes),
-        ("WIDE_STORES", device.software),
+        ("WIDE_STORES", device.tuning.software),
     )
     program, runs = kernel(device, "permute_channels.comp", defines), batch * texels
     source.bind_texels(0)

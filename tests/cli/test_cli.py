@@ -1,0 +1,284 @@
+"""The command line. OpenCV and Pillow write its inputs and read its outputs."""
+
+import os
+import pty
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import cmap
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import texbridge as tb
+from support.lut_oracle import apply_lut
+from support.pictures import assert_close, assert_rounded, noise
+from support.windows import PATIENCE, python, without_display
+from texbridge.cli import main as cli
+from texbridge.cli.batch import Batch
+from texbridge.cli.grading import grade
+from texbridge.cli.jobs import Job
+
+LUT = tb.Lut(noise((5, 5, 5, 3), np.float32))
+PICTURE = noise((9, 13, 3))
+
+
+@pytest.fixture
+def texbridge(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder that holds a.png, a.npy and look.cube. Return what it printed."""
+    monkeypatch.chdir(tmp_path)
+    save("a.png", PICTURE)
+    np.save("a.npy", PICTURE)
+    LUT.save("look.cube")
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["texbridge", *line.split(" ")])
+        with pytest.raises(SystemExit) as ended:
+            cli.main()
+        printed = capsys.readouterr()
+        assert (ended.value.code or 0) == status, printed
+        return printed
+
+    return run
+
+
+def swap_red_and_blue(pixels):
+    return pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
+
+
+def save(name, pixels):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    assert cv2.imwrite(name, swap_red_and_blue(pixels))
+
+
+def load(name):
+    return swap_red_and_blue(cv2.imread(name, cv2.IMREAD_UNCHANGED))
+
+
+def files(folder="."):
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+def test_info(texbridge, ctx):
+    out = texbridge("info").out
+    assert ctx.info["GL_RENDERER"] in out
+    assert f"{ctx.info['GL_MAX_TEXTURE_SIZE']:,} pixels" in out
+
+
+def test_info_without_a_driver_says_what_to_install(tmp_path):
+    env = without_display() | {"__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
+    done = python("-m", "texbridge", "info", env=env, status=1)
+    assert "Python" in done.stdout
+    assert "apt-get install libegl1" in done.stderr
+    assert done.stderr.count("\n") == 1
+
+
+def test_demo_shows_each_step_of_a_picture(texbridge):
+    picture = noise((200, 600, 3))
+    save("wide.png", picture)
+    out = texbridge("demo wide.png --lut look.cube").out
+    assert out.count(" ms") == 8
+    sheet = load("texbridge-demo.png")
+    source, changed, graded = (sheet[34:234, 8 + 608 * n : 608 * (n + 1)] for n in range(3))
+    y, x = np.ogrid[-1:1:200j, -1:1:600j]
+    expected = picture / 255 * (1.1 / (1 + (x**2 + y**2) ** 2))[..., None]
+    np.testing.assert_array_equal(source, picture)
+    assert_rounded(changed, expected)
+    assert_rounded(graded, apply_lut(LUT, expected))
+
+
+def test_demo_credits_its_sample_and_keeps_the_last_result(texbridge):
+    from skimage.data import coffee
+
+    texbridge("demo")
+    scene = files()["texbridge-demo.png"]
+    assert "Rachel Michetti" in texbridge("demo --sample coffee").out
+    assert files()["texbridge-demo.png"] == scene
+    np.testing.assert_array_equal(load("texbridge-demo-2.png")[34:434, 8:608], coffee())
+
+
+def test_a_missing_sample_package_is_named(texbridge, monkeypatch):
+    monkeypatch.setitem(sys.modules, "skimage", None)
+    assert "pip install scikit-image" in texbridge("demo --sample coffee", 1).err
+
+
+def test_to_tensor_takes_options(texbridge):
+    texbridge("to-tensor a.png -o x.npy --layout NCHW --channels bgr --mean 0.1,0.2,0.3 --std 2")
+    expected = (PICTURE[..., ::-1] / 255 - (0.1, 0.2, 0.3)) / 2
+    assert_close(np.load("x.npy"), expected.transpose(2, 0, 1)[None])
+    texbridge("to-tensor a.png -o y.npy --size 26x18 --filter nearest --dtype uint8")
+    np.testing.assert_array_equal(np.load("y.npy")[0], PICTURE.repeat(2, 0).repeat(2, 1))
+
+
+def test_a_preset_goes_there_and_back(texbridge):
+    picture = noise((256, 256, 3))
+    save("big.png", picture)
+    texbridge("to-tensor big.png -o x.npy --preset imagenet")
+    assert np.load("x.npy").shape == (1, 3, 224, 224)
+    texbridge("to-image x.npy -o back.png --preset imagenet")
+    np.testing.assert_array_equal(load("back.png"), picture[16:240, 16:240])
+
+
+def test_to_image_writes_every_item_at_its_depth(texbridge):
+    batch, floats = noise((2, 4, 6, 7), np.uint16), noise((6, 7, 3), np.float32) * 9
+    np.save("deep.npy", np.asfortranarray(batch.astype(">u2")))
+    np.save("hdr.npy", floats)
+    texbridge("to-image deep.npy -o out")
+    assert set(files("out")) == {"deep-0.png", "deep-1.png"}
+    np.testing.assert_array_equal(load("out/deep-1.png"), batch[1].transpose(1, 2, 0))
+    texbridge("to-image hdr.npy -o hdr.tif")
+    np.testing.assert_array_equal(load("hdr.tif"), floats)
+    texbridge("to-image a.npy -o heat.png --from-channel 1 --colormap magma --range 0,1")
+    assert_rounded(load("heat.png"), cmap.Colormap("magma").lut(256)[PICTURE[..., 1], :3])
+
+
+def test_grade_keeps_depth_alpha_and_folders_past_a_bad_file(texbridge):
+    pictures = {
+        "rgb.png": PICTURE,
+        "grey.png": noise((5, 4)),
+        "sub/rgba.png": noise((5, 6, 4)),
+        "sub/deep.png": noise((7, 3, 4), np.uint16),
+        "deep.tif": noise((3, 5, 3), np.uint16),
+        "float.tif": noise((4, 5, 3), np.float32),
+    }
+    for name, picture in pictures.items():
+        save(f"in/{name}", picture)
+    Path("in/bad.png").write_bytes(files()["a.png"][:80])
+    Path("in/notes.txt").write_text("not for us")
+    frames = [Image.fromarray(noise((4, 4), seed=seed)) for seed in range(2)]
+    frames[0].save("in/moving.gif", save_all=True, append_images=frames[1:])
+    printed = texbridge("grade in -o in/out --lut look.cube", 1)
+    assert printed.out == "Wrote 6 of 8 files.\n"
+    damaged, moving = printed.err.splitlines()
+    assert "in/bad.png" in damaged and "several frames" in moving
+    assert set(files("in/out")) == set(pictures)
+    for name, picture in pictures.items():
+        result, source = load(f"in/out/{name}"), np.atleast_3d(picture)
+        assert result.dtype == picture.dtype
+        one = 1 if picture.dtype.kind == "f" else np.iinfo(picture.dtype).max
+        expected = apply_lut(LUT, np.broadcast_to(source[..., :3] / one, result[..., :3].shape))
+        if one == 1:
+            assert_close(result, expected)
+        else:
+            assert_rounded(result[..., :3], expected, one)
+        np.testing.assert_array_equal(result[..., 3:], source[..., 3:])
+
+    before = files()
+    assert texbridge("grade in -o in/out --lut noir", 1).err.count("--overwrite") == 6
+    assert files() == before
+    texbridge("grade in/rgb.png -o in/out --lut noir --overwrite")
+    assert np.ptp(load("in/out/rgb.png"), axis=2).max() == 0
+
+
+def test_grade_from_python_refuses_to_lose_bits_or_alpha(texbridge):
+    save("in/deep.png", noise((4, 4, 3), np.uint16))
+    save("in/rgba.png", noise((4, 4, 4)))
+    save("in/rgb.png", PICTURE)
+    deep, plain, clear = grade("in", "out", LUT, suffix=".jpg", workers=1)
+    assert "uint16" in str(deep.error) and "transparency" in str(clear.error)
+    assert plain == (Path("in/rgb.png"), Path("out/rgb.jpg"), None)
+    assert set(files("out")) == {"rgb.jpg"}
+
+
+def test_names_that_would_collide_keep_their_suffix(texbridge):
+    save("a.bmp", 255 - PICTURE)
+    texbridge("to-tensor a.png a.bmp -o out --dtype uint8")
+    np.testing.assert_array_equal(np.load("out/a.png.npy")[0], PICTURE)
+    np.testing.assert_array_equal(np.load("out/a.bmp.npy")[0], 255 - PICTURE)
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("to-image objects.npy -o x.png", 1, "never unpickled"),
+        ("view objects.npy", 1, "never unpickled"),
+        ("to-image huge.npy -o x.png", 1, "limit"),
+        ("to-image short.npy -o x.png", 1, "cut short"),
+        ("to-image look.cube -o x.png", 1, "not a .npy file"),
+        ("to-image many.npy -o x.png", 1, "--from-channel"),
+        ("to-image a.npy -o a.png", 1, "--overwrite"),
+        ("to-image a.npy -o x.png --depth 32", 1, ".tif"),
+        ("to-image a.npy -o x.png --format jpg", 1, "not a .jpg"),
+        ("to-image a.npy -o x.png --range 0,1", 1, "--colormap"),
+        ("to-image a.npy -o x.png --lut noir --colormap magma", 1, "exclude"),
+        ("to-tensor new\nline.png -o x.npy", 1, "does not exist"),
+        ("to-tensor a.png sub/a.png -o out", 1, "both be written"),
+        ("to-tensor a.png sub/a.png -o x.npy", 1, "Name a folder"),
+        ("to-tensor a.png -o look.cube/out", 1, "Cannot make the folder"),
+        ("to-tensor a.png -o x.npy --size 12", 2, "WIDTHxHEIGHT"),
+        ("to-tensor a.png -o x.npy --size 99999x99999", 1, "limit"),
+        ("to-tensor a.png -o x.npy --preset vgg", 2, "imagenet"),
+        ("grade a.png -o . --lut noir --overwrite", 1, "never replaced"),
+        ("grade a.png -o out --lut nior", 1, "noir"),
+        ("grade a.png -o out", 2, "--lut"),
+        ("grade empty -o out --lut noir", 1, "Found nothing"),
+        ("grade a.png -o x.gif --lut noir", 1, "ends in .png"),
+        ("grade tagged.png -o x.bmp --lut noir", 1, "--strip-metadata"),
+        ("to-tensor a.png -o x.npy --dtype bfloat16", 1, "cannot record"),
+        ("demo labels.tif", 1, "integers"),
+        ("demo -o a.png", 1, "--overwrite"),
+        ("demo a.png --sample coffee", 2, "exclude"),
+        pytest.param("grade a.png --lut noir -o " + "x" * 300, 1, "too long", id="long name"),
+        ("gade", 2, "No such command"),
+    ],
+)
+def test_a_refusal_is_one_line_and_changes_nothing(texbridge, line, status, words):
+    np.save("objects.npy", np.array([[Trap()]]), allow_pickle=True)
+    np.save("many.npy", np.zeros((1, 8, 8, 8)))
+    for name, side in (("huge.npy", 2**40), ("short.npy", 100)):
+        with Path(name).open("wb") as file:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (side, side)}
+            np.lib.format.write_array_header_1_0(file, header)
+    save("sub/a.png", PICTURE)
+    save("labels.tif", np.ones((4, 4), np.int32))
+    Image.fromarray(PICTURE).save("tagged.png", icc_profile=bytes(16) + b"RGB ")
+    Path("empty").mkdir()
+    before = files()
+    error = texbridge(line, status).err
+    assert error.startswith("error: ") and error.count("\n") == 1
+    assert words in error
+    assert files() == before
+    assert not Path("unpickled").exists()
+
+
+def test_a_terminal_gets_a_progress_bar(texbridge):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "texbridge", "grade", "a.png", "-o", "out", "--lut", "noir"]
+    subprocess.run(command, stderr=theirs, check=True)
+    assert b"###]  1/1" in os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_the_stages_overlap_in_bounded_memory(tmp_path):
+    """Converting job 5 can only finish while job 6 is being read and job 4 is being written."""
+    meeting, held, peaks = threading.Barrier(3), set(), []
+
+    def stage(number, meets_at):
+        if number == meets_at:
+            meeting.wait(PATIENCE)
+        return number
+
+    def read(source):
+        held.add(int(source.name))
+        peaks.append(len(held))
+        return stage(int(source.name), 6)
+
+    batch = Batch(
+        [Job(Path(str(n)), tmp_path / str(n)) for n in range(50)],
+        read,
+        lambda number, _: stage(number, 5),
+        lambda number, *_: held.remove(stage(number, 4)),
+    )
+    assert [each.source.name for each in batch.run(workers=2)] == [str(n) for n in range(50)]
+    assert max(peaks) <= 6
+    assert not held

@@ -1,0 +1,55 @@
+"""The README and the manual against the product."""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+import texbridge as tb
+from support.windows import ROOT, python
+from support.windows import display as display
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+
+
+def as_python(language, code):
+    assert language in ("python", "sh", "text"), "name each block's language"
+    if language == "python":
+        return code
+    # Installs are run by test_install.py, and the test command is what runs this.
+    if language == "text" or "pip install" in code:
+        return ""
+    return f"__import__('subprocess').run(['bash', '-euc', {code!r}], check=True)\n"
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
+)
+def test_every_code_block_runs(page, display, tmp_path):
+    script = "\n".join(as_python(*block) for block in BLOCK.findall(page.read_text("utf-8")))
+    (tmp_path / "page.py").write_text(script, "utf-8")
+    (tmp_path / "demos").symlink_to(ROOT / "demos")
+    path = os.pathsep.join([str(Path(sys.executable).parent), display["PATH"]])
+    python("page.py", env=display | {"PATH": path}, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text("utf-8"))
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_reference_is_complete():
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs" / "api.md").read_text("utf-8")))
+    members = {name for name in dir(tb.Tensor) if not name.startswith("_")}
+    assert (set(tb.__all__) | members) - listed == set()
+    options = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "inputs.md").read_text("utf-8")))
+    assert vars(tb.Transform()).keys() - options == set()

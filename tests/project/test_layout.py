@@ -1,0 +1,49 @@
+"""The package's structure."""
+
+import ast
+import re
+
+from support.windows import ROOT, python
+
+PACKAGE = ROOT / "texbridge"
+LAYERS = {
+    "errors": 0,
+    "checks": 1,
+    "files": 1,
+    "gl": 2,
+    "tensor": 3,
+    "io": 4,
+    "color": 5,
+    "convert": 6,
+    "viewer": 7,
+    "cli": 8,
+}
+
+
+def imported_parts(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            assert not getattr(node, "level", 0), f"{path} has a relative import"
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = [(prefix + alias.name).split(".") for alias in node.names]
+            yield from ([*name, "the package"][1] for name in names if name[0] == "texbridge")
+
+
+def test_imports_point_one_way():
+    for path in PACKAGE.rglob("*.py"):
+        part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        if not part.startswith("__"):
+            for used in set(imported_parts(path)) - {part}:
+                assert LAYERS.get(used, 9) < LAYERS[part], f"{path} imports {used}"
+
+
+def test_importing_loads_nothing_heavy():
+    loaded = python("-c", "import sys, texbridge; print(*sys.modules)").stdout.split()
+    heavy = {"PIL", "asyncio", "click", "cmap", "cuda", "glfw", "imagecodecs", "ml_dtypes", "torch"}
+    assert heavy.isdisjoint(loaded)
+
+
+def test_every_shader_file_is_used():
+    sources = [path for path in PACKAGE.rglob("*.*") if path.suffix not in (".pyc", ".typed")]
+    named = set(re.findall(r'"(\w+\.\w+)"', "".join(path.read_text("utf-8") for path in sources)))
+    assert {path.name for path in (PACKAGE / "glsl").iterdir()} - named == set()

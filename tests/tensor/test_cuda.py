@@ -1,0 +1,253 @@
+"""The CUDA hand-off against a stand-in for the driver. test_cuda_hardware.py has the real one."""
+
+import gc
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import texbridge as tb
+from support.tensor_tools import (
+    assert_same,
+    gpu_values,
+    names,
+    on_another_thread,
+    on_gpu,
+    replaced,
+    transfers,
+)
+from texbridge.gl.context import current_device
+from texbridge.tensor import dlpack
+from texbridge.tensor.dtypes import NAMES, resolve
+
+real = pytest.importorskip("cuda.bindings.runtime")
+
+from support.cuda_stand_in import CAN_TRY_REAL_CALLS, DeviceArray, Runtime, consume  # noqa: E402
+
+REGISTER, UNREGISTER = "GraphicsGLRegisterBuffer", "GraphicsUnregisterResource"
+MAP, UNMAP = "GraphicsMapResources", "GraphicsUnmapResources"
+
+pytestmark = pytest.mark.usefixtures("ctx")
+
+
+@pytest.fixture
+def cuda(monkeypatch):
+    runtime, device = Runtime(), current_device()
+    monkeypatch.setitem(sys.modules, "cuda.bindings.runtime", runtime)
+    with replaced(**runtime.gl_checks()):
+        with monkeypatch.context() as patch, tb.Allocator():
+            patch.setattr(device, "_cache", dict(device._cache, scratch=None))
+            yield runtime
+        device.collect()
+    assert not runtime.driver.resources and not runtime.driver.events
+
+
+def steps(cuda):
+    return [name for name in names(cuda.log) if name in (REGISTER, UNREGISTER, MAP, UNMAP)]
+
+
+def test_a_missing_package_is_named_and_does_no_harm(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cuda.bindings.runtime", None)
+    tensor = tb.Tensor([1.0])
+    with pytest.raises(tb.TexbridgeError, match=r"pip install cuda-bindings"), tensor.cuda():
+        pass
+    assert (tensor[0], tensor.location) == (1, "cpu")
+
+
+@pytest.mark.skipif(not CAN_TRY_REAL_CALLS, reason="this machine has a CUDA driver")
+def test_a_missing_driver_is_named_and_does_no_harm():
+    tensor = on_gpu([1.0])
+    with pytest.raises(tb.TexbridgeError, match="NVIDIA GPU"), tensor.cuda():
+        pass
+    assert tensor[0] == 1
+
+
+def test_a_buffer_is_registered_once_and_mapped_for_each_block(cuda):
+    tensor = tb.Tensor([[1.0, 2.0]])
+    before = tensor.numpy()
+    for _ in range(2):
+        with tensor.view().cuda() as view:
+            consume(view)[...] *= 2
+    assert (tensor.numpy().tolist(), before.tolist()) == ([[4, 8]], [[1, 2]])
+    tensor.release()
+    assert steps(cuda) == [REGISTER, MAP, UNMAP, MAP, UNMAP, UNREGISTER]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_dtype_goes_out_and_comes_back(cuda, name):
+    values = np.arange(6).reshape(2, 3).astype(resolve(name))
+    with tb.Tensor(values).cuda(readonly=True) as view:
+        assert_same(consume(view), values)
+        assert_same(tb.Tensor(view), values)
+
+
+def test_pytorch_reads_our_capsule(cuda):
+    torch = pytest.importorskip("torch")
+    with tb.Tensor([[1, 2, 3]], dtype="bfloat16").cuda() as view:
+        capsule = view.__dlpack__()
+        dlpack.Header.of(capsule).device_type = dlpack.CPU
+        theirs = torch.from_dlpack(capsule)
+        assert (theirs.dtype, theirs.tolist()) == (torch.bfloat16, [[1, 2, 3]])
+        assert theirs.data_ptr() == view.address
+
+
+def test_readonly_keeps_the_cache(cuda):
+    tensor = tb.Tensor([1.0])
+    with tensor.cuda(readonly=True):
+        pass
+    assert tensor.location == "both"
+
+
+def test_the_tensor_is_off_limits_inside_the_block_and_the_view_after_it(cuda):
+    tensor = on_gpu([1.0])
+    pending, other = tensor.readback(), tensor.view()
+    with pytest.raises(KeyError), tensor.cuda() as view:
+        consume(view)[0] = 2
+        for use in (
+            other.numpy,
+            other.copy,
+            other.readback,
+            other.detach,
+            other.bind().__enter__,
+            other.cuda().__enter__,
+            other.edit().__enter__,
+            lambda: other.fill(0),
+            lambda: other._writing_on(current_device(), True).__enter__(),
+        ):
+            with pytest.raises(tb.TexbridgeError, match=r"cuda\(\)"):
+                use()
+        assert pending.result()[0] == 1
+        raise KeyError
+    assert (steps(cuda), tensor[0]) == ([REGISTER, MAP, UNMAP], 2)
+    with pytest.raises(tb.TexbridgeError, match="to_torch"):
+        consume(view)
+
+
+@pytest.mark.parametrize("end", ["release", "detach", "attach", "cycle", "thread", "inside"])
+def test_a_buffer_is_unregistered_before_it_is_reused(cuda, end):
+    holder = [tb.Tensor([1.0])]
+    with holder[0].cuda():
+        if end == "inside":
+            holder[0].release()
+    cuda.driver.device = 1  # the user has moved on to another GPU
+    if end == "attach":
+        holder[0].attach(tb.context().buffer(reserve=4))
+    elif end == "cycle":
+        holder[0].itself = holder[0]
+        holder.clear()
+        gc.collect()
+    elif end == "thread":
+        on_another_thread(holder.clear)
+    elif end != "inside":
+        getattr(holder[0], end)()
+    assert gpu_values(tb.Tensor([2.0]))[0] == 2
+    assert (steps(cuda), cuda.driver.device) == ([REGISTER, MAP, UNMAP, UNREGISTER], 1)
+
+
+def test_a_borrowed_buffer_is_unregistered_before_on_release(cuda):
+    buffer = tb.context().buffer(np.float32([1]))
+    seen = []
+    tensor = tb.Tensor.from_buffer(buffer, 1, on_release=lambda: seen.append(steps(cuda)[-1]))
+    with tensor.cuda() as view:
+        consume(view)[0] = 3
+    tensor.release()
+    assert (seen, buffer.read()) == ([UNREGISTER], np.float32(3).tobytes())
+
+
+@pytest.mark.parametrize(
+    ("stream", "handle"),
+    [
+        (None, 1),
+        (0, 1),
+        (0x70, 0x70),
+        (SimpleNamespace(cuda_stream=0x70), 0x70),
+        (SimpleNamespace(ptr=0x70), 0x70),
+        (SimpleNamespace(__cuda_stream__=lambda: (0, 0x70)), 0x70),
+    ],
+)
+def test_mapping_is_ordered_on_the_users_stream(cuda, stream, handle):
+    with tb.Tensor([1.0]).cuda(stream) as view:
+        consume(view, stream=handle)
+    assert [call[-1] for call in cuda.log if call[0] in (MAP, UNMAP)] == [handle, handle]
+    assert "EventRecord" not in names(cuda.log)
+
+
+def test_a_consumer_on_another_stream_is_ordered_both_ways(cuda):
+    with tb.Tensor([1.0]).cuda(0x70) as view:
+        consume(view, stream=0x80)
+    watched = {MAP: -1, "EventRecord": 2, "StreamWaitEvent": 1, UNMAP: -1}
+    assert [(call[0], call[watched[call[0]]]) for call in cuda.log if call[0] in watched] == [
+        (MAP, 0x70),
+        ("EventRecord", 0x70),
+        ("StreamWaitEvent", 0x80),
+        ("EventRecord", 0x80),
+        ("StreamWaitEvent", 0x70),
+        (UNMAP, 0x70),
+    ]
+
+
+@pytest.mark.parametrize(
+    "step", ["GLGetDevices", REGISTER, MAP, "GraphicsResourceGetMappedPointer"]
+)
+def test_a_failing_step_leaves_nothing_mapped(cuda, step):
+    tensor = tb.Tensor([1.0])
+    cuda.failing[step] = real.cudaError_t.cudaErrorUnknown
+    with (
+        pytest.raises(tb.TexbridgeError, match=f"{step} failed with cudaErrorUnknown"),
+        tensor.cuda(),
+    ):
+        pass
+    assert gpu_values(tensor)[0] == tensor[0] == 1
+
+
+def test_a_device_mismatch_and_a_bad_stream_are_named(cuda):
+    tensor = tb.Tensor([1.0])
+    with pytest.raises(TypeError, match="stream is 'fast'"), tensor.cuda("fast"):
+        pass
+    with pytest.raises(tb.TexbridgeError, match=r"cuda:2, but the GL context .* cuda:0"):
+        tensor.upload(DeviceArray(np.float32([2]), ordinal=2))
+    cuda.driver.device = 1
+    with pytest.raises(tb.TexbridgeError, match=r"tb.context\(device=1\)"), tensor.cuda():
+        pass
+    assert (tensor[0], steps(cuda)) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda a: a,
+        lambda a: a.transpose(2, 0, 1),
+        lambda a: a[1:, ::2, 1:4],
+        lambda a: a[::-1, :, ::-2],
+        lambda a: a[1, 2, 3, ...],
+        lambda a: a[:0],
+        lambda a: np.broadcast_to(a[0, 0], (4, 5)),
+        lambda a: np.resize(a, (2,) * 8).T,
+    ],
+)
+def test_cuda_tensors_with_any_strides_come_in_without_a_transfer(cuda, cut):
+    values = cut(np.arange(60, dtype=np.int16).reshape(3, 4, 5))
+    uploaded = tb.Tensor.empty(values.shape)
+    with transfers() as moved:
+        made = tb.Tensor(DeviceArray(values))
+        uploaded.upload(DeviceArray(values))
+    assert not moved
+    assert_same(made, values)
+    assert_same(uploaded, values.astype(np.float32))
+
+
+def test_frames_from_cuda_register_once_and_wait_for_a_foreign_producer(cuda):
+    for frame in range(3):
+        assert tb.Tensor(DeviceArray(np.float32([frame])))[0] == frame
+    assert steps(cuda) == [REGISTER, *[MAP, UNMAP] * 3]
+    assert names(cuda.log).count("StreamSynchronize") == 3
+
+
+def test_a_cuda_tensor_becomes_a_texture(cuda):
+    planes = np.random.default_rng(0).integers(0, 256, (4, 3, 5), np.uint8)
+    picture = planes.transpose(1, 2, 0)
+    with transfers() as moved:
+        texture = tb.to_render_texture(DeviceArray(picture), origin="top")
+    assert not moved
+    assert texture.read() == picture.tobytes()

@@ -1,0 +1,169 @@
+"""The `texbridge` command."""
+
+import itertools
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from texbridge.cli import command
+from texbridge.cli import options as shared
+from texbridge.cli.batch import Batch
+from texbridge.cli.grading import grading_batch
+from texbridge.cli.info import facts
+from texbridge.cli.samples import CREDITS, sample
+from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
+from texbridge.cli.tour import take_tour
+from texbridge.convert.options import FILTERS, FITS
+from texbridge.convert.transform import Transform
+from texbridge.gl.context import current_device
+from texbridge.io.npy import likely_layout, read_npy
+from texbridge.io.outputs import check_picture_target, save_picture
+from texbridge.io.pictures import read_picture
+from texbridge.viewer.looks import look
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="texbridge", prog_name="texbridge")
+def cli() -> None:
+    """OpenGL textures to tensors and back, on compute shaders."""
+
+
+@cli.command()
+def info() -> None:
+    """Show the renderer and its limits, or what to install."""
+    for name, value in facts():
+        click.echo(f"{name:<18}{value}")
+
+
+@cli.command()
+@click.argument("picture", required=False, type=command.PATH)
+@click.option("--sample", "name", type=click.Choice(list(CREDITS)), help="Use this photograph.")
+@shared.lut_options
+@click.option("-o", "--output", type=command.PATH, help="By default, texbridge-demo.png.")
+@command.overwrite_option
+def demo(
+    picture: Path | None, name: str | None, output: Path | None, overwrite: bool, **lut: Any
+) -> None:
+    """Make a round trip, with no window, and save it side by side.
+
+    PICTURE, a sample or a rendered scene becomes a tensor, is changed in NumPy, and goes back to a
+    texture through a LUT.
+    """
+    if picture and name:
+        raise click.UsageError("PICTURE and --sample exclude each other; pass one")
+    if output is None:
+        numbered = (Path(f"texbridge-demo{f'-{n}' * (n > 1)}.png") for n in itertools.count(1))
+        output = next(path for path in numbered if overwrite or not path.exists())
+    check_picture_target(output, overwrite)
+    pixels = read_picture(picture) if picture else sample(name) if name else None
+    credit = f"Photograph: {CREDITS[name]}, from scikit-image" if name else ""
+    tour = take_tour(pixels, shared.chosen_lut(**lut) or look("sunset"), credit)
+    save_picture(tour.sheet, output, overwrite)
+    click.echo("\n".join(filter(None, [f"Renderer: {current_device().renderer}", credit])))
+    click.echo(f"\n{'':<36}{'first':>10}{'again':>11}")
+    for step, (first, again) in tour.seconds.items():
+        click.echo(f"{step:<36}{first * 1000:7.1f} ms{again * 1000:8.1f} ms")
+    click.echo(f"\nWrote {click.format_filename(output)}")
+
+
+@cli.command("to-tensor")
+@shared.batch_options
+@shared.tensor_options
+@click.option("--size", type=shared.parse_size, metavar="WxH", help="Resize to this.")
+@click.option("--fit", type=click.Choice(FITS), help="How the picture meets --size.")
+@click.option("--filter", type=click.Choice(FILTERS), help="How it is resized.")
+@click.option("--dtype", metavar="NAME", help="By default, float32.")
+def to_tensor(
+    inputs: list[Path],
+    output: Path,
+    overwrite: bool,
+    workers: int | None,
+    preset: Transform | None,
+    **options: Any,
+) -> None:
+    """Turn pictures, or folders of them, into .npy files."""
+    transform = (preset or Transform()).replace(**shared.given(options))
+    _run(to_tensor_batch(inputs, output, transform), overwrite, workers)
+
+
+@cli.command("to-image")
+@shared.batch_options
+@shared.format_option
+@click.option("--depth", type=click.Choice(list(DEPTHS)), help="Bits per channel; 32 is float.")
+@shared.picture_options
+def to_image(
+    inputs: list[Path],
+    output: Path,
+    overwrite: bool,
+    workers: int | None,
+    suffix: str | None,
+    depth: str | None,
+    **options: Any,
+) -> None:
+    """Turn .npy files into pictures, one for each batch item.
+
+    --preset, or --mean and --std, undo a normalisation.
+    """
+    rendering = shared.rendering_options(**options)
+    _run(to_image_batch(inputs, output, suffix, depth, rendering), overwrite, workers)
+
+
+@cli.command()
+@shared.batch_options
+@shared.lut_options
+@shared.format_option
+@click.option("--strip-metadata", is_flag=True, help="Drop the colour profile and EXIF data.")
+def grade(
+    inputs: list[Path],
+    output: Path,
+    overwrite: bool,
+    workers: int | None,
+    suffix: str | None,
+    strip_metadata: bool,
+    **options: Any,
+) -> None:
+    """Put pictures through a LUT, keeping bit depth, alpha and metadata."""
+    lut = shared.chosen_lut(**options)
+    if lut is None:
+        raise click.UsageError("Missing option '--lut'")
+    _run(grading_batch(inputs, output, lut, suffix, strip_metadata), overwrite, workers)
+
+
+@cli.command()
+@click.argument("file", type=command.PATH)
+@shared.picture_options
+@command.window_options
+def view(file: Path, **options: Any) -> None:
+    """Look at a .npy file or a picture in a window."""
+    from texbridge.viewer import viewer  # only this command needs glfw
+
+    window = {name: options.pop(name) for name in ("headless", "frames", "screenshot", "overwrite")}
+    is_tensor = file.suffix.lower() == ".npy"
+    array = read_npy(file) if is_tensor else read_picture(file)
+    layout = likely_layout(array.shape) if is_tensor else "NHWC"
+    viewer.view(
+        array, {"layout": layout} | shared.rendering_options(**options), file.name, **window
+    )
+
+
+def _run(batch: Batch[Any], overwrite: bool, workers: int | None) -> None:
+    total, failed, on_terminal = len(batch.jobs), 0, sys.stderr.isatty()
+    outcomes = batch.run(overwrite=overwrite, workers=workers)
+    with click.progressbar(
+        outcomes, total, show_pos=True, file=sys.stderr, hidden=not on_terminal
+    ) as progress:
+        for source, _, error in progress:
+            if error:
+                failed += 1
+                click.echo("\r\x1b[K" * on_terminal, nl=False, err=True)  # wipe the bar
+                command.report(error if str(source) in str(error) else f"{source}: {error}")
+    if total > 1 or not failed:
+        click.echo(f"Wrote {total - failed} of {total} file{'s' * (total > 1)}.")
+    if failed:
+        raise click.exceptions.Exit(1)
+
+
+def main() -> None:
+    command.run(cli)

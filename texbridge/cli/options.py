@@ -1,0 +1,148 @@
+"""The command line's options, and the library's options that they stand for."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from texbridge.cli.command import PATH, overwrite_option, together
+from texbridge.color.colours import Colormap, Palette
+from texbridge.color.lut import INTERPOLATIONS, Lut
+from texbridge.convert import presets
+from texbridge.convert.transform import Transform
+from texbridge.errors import BadValueError
+from texbridge.io.picture_encoding import WRITABLE
+from texbridge.viewer.looks import LOOKS, find_lut
+
+_PRESETS = {
+    name.lower(): value
+    for name, value in vars(presets).items()
+    if name in presets.__all__ and isinstance(value, Transform)
+}
+_NORMALISATION = ("scale", "bias", "mean", "std")
+
+
+def parse_numbers(text: str) -> tuple[float, ...]:
+    try:
+        return tuple(float(part) for part in text.split(","))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not like 0.5 or 0.5,0.4,0.3") from None
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    try:
+        width, height = map(int, text.lower().split("x"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not WIDTHxHEIGHT, like 640x480") from None
+    return width, height
+
+
+def parse_channels(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
+
+
+def parse_preset(text: str) -> Transform:
+    if text.lower() in _PRESETS:
+        return _PRESETS[text.lower()]
+    if not Path(text).exists():
+        raise click.BadParameter(f"{text!r} is neither a file nor one of {', '.join(_PRESETS)}")
+    return presets.from_huggingface(text)
+
+
+batch_options = together(
+    click.argument("inputs", nargs=-1, required=True, type=PATH),
+    click.option("-o", "--output", required=True, type=PATH, help="A folder, or one file."),
+    overwrite_option,
+    click.option(
+        "--workers", type=click.IntRange(1), metavar="N", help="Threads that read and write."
+    ),
+)
+format_option = click.option(
+    "--format",
+    "suffix",
+    type=click.Choice([suffix[1:] for suffix in WRITABLE], case_sensitive=False),
+    callback=lambda _, __, name: name and f".{name}",
+    help="The format to write.",
+)
+tensor_options = together(
+    click.option(
+        "--preset",
+        type=parse_preset,
+        metavar="NAME",
+        help=f"{', '.join(_PRESETS)}, or a preprocessor_config.json.",
+    ),
+    click.option("--layout", type=click.Choice(["NHWC", "NCHW"]), help="Channels last, or first."),
+    click.option("--channels", type=parse_channels, metavar="N|ORDER", help="1 to 4, or like bgr."),
+    *(
+        click.option(f"--{name}", type=parse_numbers, metavar="X[,X..]", help=text)
+        for name, text in zip(
+            _NORMALISATION,
+            ("Multiply by this,", "then add this.", "The tensor's mean,", "and its deviation."),
+            strict=True,
+        )
+    ),
+)
+lut_options = together(
+    click.option("--lut", metavar="FILE|NAME", help=f"A LUT file, or {', '.join(LOOKS)}."),
+    click.option("--lut-layout", metavar="NAME", help="Of a picture: hald, tiles, unreal, unity."),
+    click.option("--interpolation", type=click.Choice(INTERPOLATIONS), help="Within the LUT."),
+)
+picture_options = together(
+    tensor_options,
+    click.option("--batch", type=int, metavar="N", help="The batch item."),
+    click.option("--from-channel", type=int, metavar="N", help="The first channel to read."),
+    lut_options,
+    click.option("--colormap", metavar="NAME", help="Show one channel through this gradient."),
+    click.option(
+        "--range",
+        "ends",
+        type=parse_numbers,
+        metavar="LOW,HIGH",
+        help="The gradient's ends; by default, the data's.",
+    ),
+    click.option("--palette", metavar="NAME", help="Show labels or an argmax, as with tab20."),
+)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def chosen_lut(lut: str | None, lut_layout: str | None, interpolation: str | None) -> Lut | None:
+    if lut is not None:
+        return find_lut(lut, lut_layout, interpolation or INTERPOLATIONS[0])
+    if lut_layout or interpolation:
+        raise BadValueError("--lut-layout and --interpolation describe a LUT; pass --lut too.")
+    return None
+
+
+def rendering_options(
+    preset: Transform | None,
+    lut: str | None,
+    lut_layout: str | None,
+    interpolation: str | None,
+    colormap: str | None,
+    ends: tuple[float, ...] | None,
+    palette: str | None,
+    **rest: Any,
+) -> dict[str, Any]:
+    """Turn the values of `picture_options` into options of `tb.to_image`."""
+    if sum(each is not None for each in (lut, colormap, palette)) > 1:
+        raise BadValueError("--lut, --colormap and --palette exclude each other; pass one.")
+    if ends and colormap is None:
+        raise BadValueError("--range gives a gradient's ends; pass --colormap too.")
+    lookup: Any = chosen_lut(lut, lut_layout, interpolation)
+    if colormap is not None:
+        lookup = Colormap(colormap, ends or "auto")
+    elif palette is not None:
+        lookup = Palette(palette)
+    return given(_undoing(preset) if preset else {}) | given(rest | {"lut": lookup})
+
+
+def _undoing(preset: Transform) -> dict[str, Any]:
+    mean, std = preset.mean, preset.std
+    if preset.scale or preset.bias:
+        std = 1 / np.array(preset.scale or [1.0])
+        mean, std = (-np.array(preset.bias or 0.0) * std).tolist(), std.tolist()
+    return {"layout": preset.layout, "mean": mean, "std": std}

@@ -1,0 +1,95 @@
+"""Picture files to .npy files, and back."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from texbridge.cli.batch import Batch
+from texbridge.cli.jobs import PICTURE_SUFFIXES, Job, plan_jobs
+from texbridge.convert.rendering import Rendering
+from texbridge.convert.to_picture import to_array
+from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.transform import Transform
+from texbridge.errors import BadValueError, TexbridgeError
+from texbridge.io.npy import likely_layout, read_npy
+from texbridge.io.outputs import picture_format, save_array, save_picture
+from texbridge.io.picture_encoding import WRITABLE
+from texbridge.io.pictures import read_picture
+from texbridge.tensor import dtypes
+from texbridge.tensor.layout import picture_shape
+
+DEPTHS = {"8": "uint8", "16": "uint16", "32": "float32"}
+
+
+def to_tensor_batch(
+    inputs: Iterable[Path], output: Path, transform: Transform
+) -> Batch[np.ndarray]:
+    if transform.dtype is not None and dtypes.is_bfloat16(dtypes.resolve(transform.dtype)):
+        raise BadValueError("A .npy file cannot record bfloat16; use float16 or float32.")
+
+    def convert(pixels: np.ndarray, _: Job) -> np.ndarray:
+        with to_tensor(pixels, transform) as tensor:
+            return tensor.numpy()
+
+    jobs = plan_jobs(
+        inputs, output, reads=PICTURE_SUFFIXES, writes=[".npy"], suffix_for=lambda _: ".npy"
+    )
+    return Batch(jobs, read_picture, convert, save_array)
+
+
+def to_image_batch(
+    inputs: Iterable[Path],
+    output: Path,
+    suffix: str | None,
+    depth: str | None,
+    options: dict[str, Any],
+) -> Batch[np.ndarray]:
+    """Plan a picture for each batch item. `options` are those of `tb.to_image`."""
+    Rendering.of(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
+
+    def count_items(source: Path) -> int:
+        try:
+            return 1 if "batch" in options else picture_shape(read_npy(source).shape, "NHWC")[0]
+        except TexbridgeError:
+            return 1  # its job will report it
+
+    def convert(array: np.ndarray, job: Job) -> np.ndarray:
+        given = {"batch": job.item, "layout": likely_layout(array.shape)} | options
+        dtype = DEPTHS[depth] if depth else _own_depth(array.dtype, job.target)
+        format = picture_format(_channel_count(array, given), dtype, coloured="lut" in given)
+        return to_array(array, format, **given)
+
+    jobs = plan_jobs(
+        inputs,
+        output,
+        reads=[".npy"],
+        writes=WRITABLE,
+        suffix_for=lambda _: suffix or ".png",
+        chosen=suffix,
+        count_items=count_items,
+    )
+    return Batch(jobs, read_npy, convert, save_picture)
+
+
+def _own_depth(dtype: np.dtype, target: Path) -> str:
+    if dtype.kind == "f" and "float32" in WRITABLE[target.suffix.lower()][1]:
+        return "float32"
+    return "uint16" if dtype.name == "uint16" else "uint8"
+
+
+def _channel_count(array: np.ndarray, options: dict[str, Any]) -> int:
+    colours = getattr(options.get("lut"), "colours", None)
+    if colours is not None:
+        return 4 if colours[:, 3].min() < 1 else 3
+    order = options.get("channels")
+    if order:
+        return order if isinstance(order, int) else 4 if "a" in order else 3
+    count: int = picture_shape(array.shape, options["layout"])[3] - options.get("from_channel", 0)
+    if count > 4:
+        raise BadValueError(
+            f"Shape {array.shape} as {options['layout']} gives {count} channels, and a picture "
+            "holds 4. Choose with --channels and --from-channel, or check --layout."
+        )
+    return count

@@ -1,0 +1,1 @@
+"""Picture and .npy files, and their metadata."""
