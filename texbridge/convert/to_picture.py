@@ -107,7 +107,7 @@ def _paint_on(
     if isinstance(place, Texture):
         texture = place
     else:
-        texture = framebuffers.stand_in(device, "target", place, filled=painting.reads_canvas)
+        texture = framebuffers.resolve(device, "target", place, filled=painting.reads_canvas)
     flipped = subject.given.origin == "bottom"
     if stores:
         subject.paint(painting, sinks.ImageSink(device, texture, flipped))

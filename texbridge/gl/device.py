@@ -168,9 +168,9 @@ class Device:
             found = self._cache[key] = make(self)
         return found
 
-    def barrier(self) -> None:
-        """Make earlier shader writes visible to whatever comes next, ours or the host's."""
-        self.gl.MemoryBarrier(GL.ALL_BARRIER_BITS)
+    def barrier(self, bits: int = GL.ALL_BARRIER_BITS) -> None:
+        """Make earlier shader writes, ours or the host's, visible to the uses that `bits` name."""
+        self.gl.MemoryBarrier(bits)
 
     @contextmanager
     def allocating(self, what: str) -> Iterator[None]:

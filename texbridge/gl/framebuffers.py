@@ -217,7 +217,7 @@ def download(
         device.gl.ReadPixels(x.start, y.start, len(x), len(y), *form, None)
 
 
-def stand_in(device: Device, purpose: str, surface: Surface, *, filled: bool) -> Texture:
+def resolve(device: Device, purpose: str, surface: Surface, *, filled: bool) -> Texture:
     """Return a plain texture like the surface; if `filled`, with its pixels, samples averaged."""
     texture = textures.scratch_texture(device, purpose, surface.size, surface.format)
     if filled:
