@@ -165,10 +165,10 @@ def test_clones_are_independent(clone, dtype):
 def test_the_stored_form_is_plain_and_versioned():
     state = tb.Tensor(np.uint16([1, 2])).__getstate__()
     assert state == {
-        "version": 1, "shape": (2,), "dtype": "uint16", "layout": "NHWC", "name": "",
+        "version": 2, "shape": (2,), "dtype": "uint16", "layout": None, "name": "",
         "data": b"\1\0\2\0",
     }  # fmt: skip
     assert type(state["shape"]) is tuple
-    for change, words in (({"version": 2}, "format 2"), ({"data": b"\1\0"}, "damaged")):
+    for change, words in (({"version": 3}, "format 3"), ({"data": b"\1\0"}, "damaged")):
         with pytest.raises(tb.TexbridgeError, match=words):
             tb.Tensor.__new__(tb.Tensor).__setstate__(state | change)

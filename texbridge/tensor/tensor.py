@@ -44,7 +44,7 @@ class Tensor(Shaped):
         shape: Any = None,
         *,
         dtype: Any = None,
-        layout: str = "NHWC",
+        layout: str | None = None,
         name: str = "",
     ) -> None:
         """Copy an array, nested lists, a list of arrays or a DLPack object (CPU or CUDA).
@@ -53,6 +53,8 @@ class Tensor(Shaped):
         """
         dtype = None if dtype is None else dtypes.resolve(dtype)
         source = _source(data, dtype, None)
+        if layout is None and shape is None and isinstance(source, Tensor):
+            layout = source._given_layout
         shape = source.shape if shape is None else Shape.holding(source.size, shape)
         self._start(shape, source.dtype if dtype is None else dtype, layout, name)
         try:
@@ -62,10 +64,12 @@ class Tensor(Shaped):
             raise
 
     def _start(
-        self, shape: Any, dtype: Any, layout: str, name: str, storage: Storage | None = None
+        self, shape: Any, dtype: Any, layout: str | None, name: str, storage: Storage | None = None
     ) -> None:
         self._dtype = dtypes.resolve(dtype)
-        self._layout = check_layout(layout)
+        # The conversions refuse a doubtful shape unless someone said where its channels are.
+        self._layout_stated = layout is not None
+        self._layout = "NHWC" if layout is None else check_layout(layout)
         self._set_shape(Shape(shape))
         # An empty tensor takes no memory, but NumPy still has to describe its other dimensions.
         extent = self._size or math.prod(filter(None, self._shape))
@@ -84,7 +88,7 @@ class Tensor(Shaped):
 
     @classmethod
     def empty(
-        cls, shape: Any, dtype: Any = "float32", *, layout: str = "NHWC", name: str = ""
+        cls, shape: Any, dtype: Any = "float32", *, layout: str | None = None, name: str = ""
     ) -> Self:
         """Make a tensor that is about to be overwritten. It has no memory until it is used."""
         tensor = cls.__new__(cls)
@@ -100,25 +104,31 @@ class Tensor(Shaped):
                 "Use Tensor.empty(x.shape, x.dtype)."
             )
         dtype = other.dtype if dtype is None else dtype
-        return cls.empty(other.shape, dtype, layout=other.layout, name=name)
+        return cls.empty(other.shape, dtype, layout=other._given_layout, name=name)
 
     @classmethod
     def zeros(
-        cls, shape: Any, dtype: Any = "float32", *, layout: str = "NHWC", name: str = ""
+        cls, shape: Any, dtype: Any = "float32", *, layout: str | None = None, name: str = ""
     ) -> Self:
         """Make a tensor of zeros. They are written on whichever side first needs them."""
         return cls.empty(shape, dtype, layout=layout, name=name)
 
     @classmethod
     def ones(
-        cls, shape: Any, dtype: Any = "float32", *, layout: str = "NHWC", name: str = ""
+        cls, shape: Any, dtype: Any = "float32", *, layout: str | None = None, name: str = ""
     ) -> Self:
         """Make a tensor of ones."""
         return cls.full(shape, 1, dtype, layout=layout, name=name)
 
     @classmethod
     def full(
-        cls, shape: Any, value: Any, dtype: Any = "float32", *, layout: str = "NHWC", name: str = ""
+        cls,
+        shape: Any,
+        value: Any,
+        dtype: Any = "float32",
+        *,
+        layout: str | None = None,
+        name: str = "",
     ) -> Self:
         """Make a tensor in which every element is `value`."""
         element = intake.as_element(value, dtypes.resolve(dtype))
@@ -133,7 +143,7 @@ class Tensor(Shaped):
         shape: Any,
         dtype: Any = "float32",
         *,
-        layout: str = "NHWC",
+        layout: str | None = None,
         name: str = "",
         on_release: Callable[[], object] | None = None,
     ) -> Self:
@@ -277,7 +287,7 @@ class Tensor(Shaped):
     def reshape(self, shape: Any, *, layout: str | None = None, name: str | None = None) -> Self:
         """Return a view with as many elements. One dimension may be -1. No value moves."""
         view = type(self).__new__(type(self))
-        layout = self._layout if layout is None else layout
+        layout = self._given_layout if layout is None else layout
         name = self.name if name is None else name
         view._start(Shape.holding(self._size, shape), self._dtype, layout, name, self._live)
         view._base = self if self._base is None else self._base
@@ -445,13 +455,18 @@ class Tensor(Shaped):
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.stored_form(self.numpy(), self._layout, self.name)
+        return pickling.stored_form(self.numpy(), self._given_layout, self.name)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         values, layout, name = pickling.restored(state)
         Tensor.__init__(self, values, layout=layout, name=name)
 
     # For the conversions
+
+    @property
+    def _given_layout(self) -> str | None:
+        """The `layout=` that makes another tensor like this one."""
+        return self._layout if self._layout_stated else None
 
     @property
     def _live(self) -> Storage:
