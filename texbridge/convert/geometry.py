@@ -2,17 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from texbridge import checks
+from texbridge.convert.fitting import Fitting
+from texbridge.convert.fitting import Size as Size
 from texbridge.errors import BadValueError
 
-if TYPE_CHECKING:
-    from texbridge.convert.transform import Transform
-
-Size = tuple[int, int]
 Box = tuple[float, float, float, float]  # left, top, right and bottom
 Affine = tuple[float, float, float, float, float, float]  # a corner, a step across, a step down
 
@@ -102,62 +100,19 @@ def _apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
 
 
-def _by_short_side(width: float, height: float, side: int, max_side: int | None) -> Size:
-    """Resize as torchvision and transformers do, down to the order of their float operations."""
-    short, long = sorted((width, height))
-    exact: float = side
-    if max_side is not None and long / short * side > max_side:
-        exact = max_side * short / long
-    new_short = max(round(exact), 1)
-    new_long = max(int(long if new_short == short else exact * long / short), 1)
-    return (new_short, new_long) if width < height else (new_long, new_short)
-
-
-def _resized(transform: "Transform", width: float, height: float, size: Size | None) -> Size:
-    """Return the size that the whole region is scaled to, before any crop or padding."""
-    if isinstance(transform.resize, int):
-        return _by_short_side(width, height, transform.resize, transform.max_side)
-    if transform.resize is not None:
-        return transform.resize
-    if size is None:
-        return max(round(width), 1), max(round(height), 1)
-    if transform.fit == "letterbox":
-        ratio = min(size[0] / width, size[1] / height)
-        return max(round(width * ratio), 1), max(round(height * ratio), 1)
-    if transform.fit == "crop":
-        return max(size[0], int(size[1] * width / height)), max(
-            size[1], int(size[0] * height / width)
-        )
-    return size
-
-
-def _offset(transform: "Transform", side: int, resized: int) -> int:
-    """Return where the resized region starts in the tensor: negative in a crop."""
-    if resized <= side:
-        return (side - resized) // 2
-    return -(round if transform.crop_rounding == "even" else math.floor)((resized - side) / 2)
-
-
 def place(
-    transform: "Transform", source_size: Size, roi: Roi | None, default_size: Size | None = None
+    fitting: Fitting, source_size: Size, roi: Roi | None, default_size: Size | None = None
 ) -> Mapping:
-    """Work out the geometry. `default_size` serves where the transform gives no size."""
+    """Work out the geometry. `default_size` serves where the options give no size."""
     x, y, width, height, angle = vars(roi).values() if roi else (0, 0, *source_size, 0)
-    size = transform._size_or(default_size)
-    resized = _resized(transform, width, height, size)
-    size = size or resized
-    if transform.resize is not None and (resized[0] < size[0] or resized[1] < size[1]):
-        raise BadValueError(
-            f"The crop is {size[0]}×{size[1]}, but resize={transform.resize} leaves only "
-            f"{resized[0]}×{resized[1]}. Raise resize= with size=, or pass resize=None."
-        )
-    left, top = _offset(transform, size[0], resized[0]), _offset(transform, size[1], resized[1])
-    step_x, step_y = width / resized[0], height / resized[1]
+    size, (left, top), resized, window = fitting.placement(width, height, default_size)
+    step_x, step_y = window[2] / resized[0], window[3] / resized[1]
     # Rounding makes quarter turns exact.
     cos, sin = (
         (round(f(math.radians(angle % 360)), 15) for f in (math.cos, math.sin)) if angle else (1, 0)
     )
-    from_centre_x, from_centre_y = -left * step_x - width / 2, -top * step_y - height / 2
+    from_centre_x = window[0] - left * step_x - width / 2
+    from_centre_y = window[1] - top * step_y - height / 2
     affine = (
         x + width / 2 + cos * from_centre_x - sin * from_centre_y,
         y + height / 2 + sin * from_centre_x + cos * from_centre_y,

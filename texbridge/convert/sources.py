@@ -207,9 +207,7 @@ def _of_texture(device: Device, texture: Texture) -> Source:
 
 def _of_surface(device: Device, surface: Surface) -> Source:
     copy = _worth_copying(device, surface.size, surface.format)
-    resolved = functools.cache(
-        lambda: framebuffers.resolve(device, "source", surface, filled=True)
-    )
+    resolved = functools.cache(lambda: framebuffers.resolve(device, "source", surface, filled=True))
     pixels = _gl_pixels("TEXTURE", surface.size, 1, surface.format, copy)
 
     def bind(copy: Copy | None) -> None:

@@ -211,7 +211,7 @@ def _plan(
 ) -> _Job:
     _check_source(pixels, transform)
     default_size = offered.size if offered else None
-    sized = transform._size_or(default_size)
+    sized = transform.fixed_size(default_size)
     if transform.fit != "stretch" and not sized and transform.resize is None:
         raise BadValueError(f"fit={transform.fit!r} needs a size to fit into; pass size= or out=.")
     rois = roi if isinstance(roi, tuple) else (roi,)

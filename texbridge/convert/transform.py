@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from texbridge import checks
 from texbridge.convert import options
+from texbridge.convert.fitting import Fitting
 from texbridge.convert.geometry import Mapping, Roi, place
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.tensor import dtypes
@@ -43,7 +44,7 @@ class Depth:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Transform:
+class Transform(Fitting):
     """How a picture becomes a tensor. Frozen and picklable; docs/inputs.md describes each option.
 
     tb.to_tensor(frame, tb.Transform(size=(320, 320), fit="letterbox", layout="NCHW"))
@@ -52,12 +53,7 @@ class Transform:
     channels: int | str | None = None
     grey_weights: Any = REC_601
     origin: str = "bottom"
-    size: tuple[int, int] | None = None
-    fit: str = "stretch"
     pad: Any = 0.0
-    resize: int | tuple[int, int] | None = None
-    max_side: int | None = None
-    crop_rounding: str = "floor"
     filter: str = "bilinear"
     antialias: bool = True
     round_8bit: bool = False
@@ -71,59 +67,30 @@ class Transform:
     dtype: Any = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         fields = vars(self)
         fields.update(options.checked_in_common(self))
         fields["grey_weights"] = checks.numbers("grey_weights", self.grey_weights)
         if len(self.grey_weights) != 3:
             raise BadValueError(f"grey_weights is {self.grey_weights}; expected three numbers.")
         fields["pad"] = checks.numbers("pad", self.pad, finite=False)
-        checks.one_of("crop_rounding", self.crop_rounding, ("floor", "even"))
         checks.one_of("filter", self.filter, options.FILTERS)
         checks.flag("round_8bit", self.round_8bit)
         if not isinstance(self.depth, Depth | None):
             raise BadTypeError(f"depth is {self.depth!r}; expected tb.Depth(near, far).")
         if self.dtype is not None:
             fields["dtype"] = dtypes.resolve(self.dtype).name
-        self._check_resize()
-
-    def _check_resize(self) -> None:
-        fields = vars(self)
-        if isinstance(self.resize, list | tuple):
-            fields["resize"] = checks.picture_size("resize", self.resize)
-        elif self.resize is not None:
-            fields["resize"] = checks.picture_size(
-                "resize", [checks.whole("resize", self.resize)] * 2
-            )[0]
-        if self.max_side is not None:
-            fields["max_side"] = checks.whole("max_side", self.max_side)
-            if not isinstance(self.resize, int) or self.max_side < self.resize:
-                raise BadValueError(
-                    f"max_side={self.max_side} needs resize= to give a short side up to that."
-                )
-        if self.resize is not None and self.size is None and self.fit != "stretch":
-            raise BadValueError(f"fit={self.fit!r} needs a size to fit into; pass size=.")
-        if self.resize is not None and self.size is not None and self.fit != "crop":
-            raise BadValueError(
-                f"With resize={self.resize}, size={self.size} is a centre crop, so it needs "
-                f"fit='crop'. To {self.fit} to that size, pass resize=None, max_side=None."
-            )
 
     def replace(self, /, **changes: Any) -> Self:
         """Return a copy with other options. `scale`/`bias` and `mean`/`std` displace each other."""
-        options.refuse_unknown(changes, vars(self))
+        options.refuse_unknown(changes, self.__dataclass_fields__)
         for given, displaced in (
             (("scale", "bias"), ("mean", "std")),
             (("mean", "std"), ("scale", "bias")),
         ):
             if any(changes.get(name) is not None for name in given):
                 changes = dict.fromkeys(displaced) | changes
-        return dataclasses.replace(self, **changes)
-
-    def _size_or(self, offered: tuple[int, int] | None) -> tuple[int, int] | None:
-        """Return the size that the tensor has whatever the source, if there is one."""
-        if self.resize is None:
-            return self.size or offered
-        return self.size or (self.resize if isinstance(self.resize, tuple) else None)
+        return dataclasses.replace(self, **self._adjusted(changes))
 
     def mapping(self, source_size: tuple[int, int], roi: Roi | None = None) -> Mapping:
         """Return the geometry between a source of (width, height) and its tensor."""
