@@ -66,3 +66,15 @@ def picture_size(name: str, value: Any) -> tuple[int, int]:
     if not (0 < width < 2**31 and 0 < height < 2**31):
         raise BadValueError(f"{name} is {value!r}; expected sides of at least 1, and below 2³¹.")
     return width, height
+
+
+def pickled_fields(name: str, state: dict[str, Any], newest: int) -> dict[str, Any]:
+    """Return a pickle's state without its "version", or refuse a format that is too new."""
+    fields = dict(state)
+    version = fields.pop("version", 0)  # The first pickles of some classes had none.
+    if version > newest:
+        raise BadValueError(
+            f"This {name} was pickled in format {version}, but this texbridge reads up to "
+            f"{newest}. Upgrade texbridge."
+        )
+    return fields

@@ -11,6 +11,8 @@ from texbridge.errors import BadTypeError, BadValueError, LimitError
 
 MAX_COLOURS = 65536
 
+_PICKLE_VERSION = 1
+
 
 def _named_map(name: str) -> Any:
     import cmap
@@ -35,7 +37,7 @@ def _named_colours(name: str) -> bytes:
 
 
 def _to_bytes(colours: Any) -> bytes:
-    return np.asarray(colours, np.float32).tobytes()
+    return np.asarray(colours, "<f4").tobytes()
 
 
 def _from_text(text: str | None) -> tuple[float, ...]:
@@ -91,13 +93,19 @@ class _Colours:
     @property
     def colours(self) -> np.ndarray:
         """The colours, as read-only RGBA rows in 0..1."""
-        return np.frombuffer(self.table, np.float32).reshape(-1, 4)
+        return np.frombuffer(self.table, "<f4").reshape(-1, 4)
 
     def __len__(self) -> int:
         return len(self.table) // 16
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {len(self)} colours>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(checks.pickled_fields(type(self).__name__, state, _PICKLE_VERSION))
 
 
 @dataclass(frozen=True, init=False, repr=False)
