@@ -13,9 +13,11 @@ class Guard(State):
     def __init__(self, gl: Api, on_enter: Callable[[bool], None] = lambda _: None) -> None:
         super().__init__(gl)
         self.depth = 0
+        self.calls = 0  # counts outermost entries, so the pool can tell this call from the last
         self._on_enter = on_enter
 
     def __enter__(self) -> Self:
+        self.calls += self.depth == 0
         self._on_enter(self.depth == 0)
         self.depth += 1
         return self
