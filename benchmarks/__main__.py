@@ -1,55 +1,103 @@
 """The benchmark's command."""
 
 import argparse
-import compileall
-import json
-import multiprocessing
-import os
-import re
+import sys
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
-import texbridge
-from benchmarks import report
-from benchmarks.catalogue import SIZES, cases, run_case
+from benchmarks import catalogue, report, versions
+from benchmarks.harness import Trial
+from benchmarks.records import Machine, Records
+from benchmarks.workers import CaseError, Worker
+
+_PARTS = ("calls", "first", "rows")
+
+
+def _size(text):
+    try:
+        catalogue.dimensions(text)
+    except KeyError:
+        raise argparse.ArgumentTypeError(f"{text!r} is no known size, nor WIDTHxHEIGHT") from None
+    return text
+
+
+def _parser():
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description="Time texbridge beside its peers, or beside an earlier version of itself.",
+    )
+    add = parser.add_argument
+    add("--only", default="", metavar="REGEX", help="run the cases whose names match")
+    names = ", ".join(catalogue.SIZES)
+    add("--sizes", nargs="+", type=_size, help=f"{names} or WIDTHxHEIGHT, for each case's own")
+    add("--seconds", type=float, default=0.15, help="for each contender in each row")
+    add("--against", metavar="REVISION", help="time that git revision instead of the peers")
+    add(
+        "--parts",
+        nargs="+",
+        choices=_PARTS,
+        default=_PARTS,
+        help="with --against: the cost of a call, the presets' first calls, the ordinary rows",
+    )
+    add(
+        "--report",
+        nargs="?",
+        type=Path,
+        const=Path(__file__).with_name("results.md"),
+        metavar="FILE",
+        help="replace these rows in a Markdown file (benchmarks/results.md) and its .json",
+    )
+    add("--chart", type=Path, metavar="FILE", help="draw the ratios at 1080p")
+    return parser
+
+
+def _beside_peers(worker, build, size, seconds):
+    with worker.fresh(Trial, build, catalogue.dimensions(size)) as call:
+        return call("beside_peers", seconds)
+
+
+def _plan(workers, given):
+    """Return the section, name and size of each row, and the function that measures it."""
+    if given.against:
+        return list(versions.rows(workers, given.parts, given.only, given.sizes, given.seconds))
+    return [
+        ("peers", name, size, partial(_beside_peers, workers["new"], build, size, given.seconds))
+        for name, size, build in catalogue.chosen(given.only, given.sizes)
+    ]
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        "python -m benchmarks", description="Time texbridge beside its peers."
-    )
-    parser.add_argument("--only", default="", help="a regular expression for the cases' names")
-    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
-    parser.add_argument("--seconds", type=float, default=0.45, help="for each contender and case")
-    parser.add_argument(
-        "--report", type=Path, help="a Markdown file whose last section gets every figure"
-    )
-    parser.add_argument("--chart", type=Path, help="a picture of the ratios at 1080p")
-    parser.add_argument("--json", type=Path, help="a file for the raw figures")
-    arguments = parser.parse_args()
-
-    # First calls are timed cold: a process for each case, and no shaders from an earlier run.
-    os.environ |= {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
-    compileall.compile_dir(Path(texbridge.__file__).parent, quiet=1)  # as an install does
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["benchmarks.catalogue"])
-    rows = []
-    with processes.Pool(1, maxtasksperchild=1) as pool:
-        for name, (_, sizes) in cases().items():
-            for size in sizes:
-                if size in arguments.sizes and re.search(arguments.only, name):
-                    rows.append(pool.apply(run_case, (name, size, arguments.seconds)))
-                    if len(rows) == 1:
-                        print(f"{rows[0]['renderer']}; times in ms, and each peer's time over ours")
-                    print(report.line(rows[-1]), flush=True)
-    if not rows:
-        parser.error("no case has that name and size")
-    if arguments.json:
-        arguments.json.write_text(json.dumps(rows))
-    if arguments.report:
-        old = arguments.report.read_text("utf-8") if arguments.report.exists() else ""
-        arguments.report.write_text(old.split(report.RESULTS)[0] + report.markdown(rows), "utf-8")
-    if arguments.chart:
-        report.chart(rows, arguments.chart)
+    parser = _parser()
+    given = parser.parse_args()
+    rows, failures = [], 0
+    with ExitStack() as stack:
+        workers = {"new": stack.enter_context(Worker())}
+        if given.against:
+            workers["old"] = stack.enter_context(Worker(given.against))
+        if not (plan := _plan(workers, given)):
+            parser.error(f"no case's name matches {given.only!r}")
+        with workers["new"].fresh(Machine) as call:
+            machine = call("facts")
+        records = given.report and Records(given.report, machine, given.against)
+        print(f"{machine['renderer']}; times in ms, then the other's time over texbridge's")
+        for section, name, size, measure in plan:
+            row = {"section": section, "case": name, "size": size}
+            try:
+                rows.append(
+                    row | measure() | ({"revision": given.against} if given.against else {})
+                )
+            except CaseError as error:
+                failures += 1
+                print(f"[{section}] {name}, {size}: FAILED\n{error}", file=sys.stderr)
+                continue
+            print(report.line(rows[-1]), flush=True)
+            if records:
+                records.update(rows[-1])
+    print(report.summary(rows))
+    if given.chart:
+        report.chart(records.rows if records else rows, machine["renderer"], given.chart)
+    sys.exit(f"{failures} of {len(plan)} rows failed." if failures else 0)
 
 
 if __name__ == "__main__":

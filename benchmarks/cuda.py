@@ -1,5 +1,9 @@
-"""Texture to model-ready CUDA tensor and back. These cases need an NVIDIA GPU and torchgl."""
+"""Texture to model-ready CUDA tensor and back. These cases need an NVIDIA GPU and torchgl.
 
+torchgl always flips the rows, so here the textures are stored bottom row first, as GL renders them.
+"""
+
+import cv2
 import torch
 from torch.nn.functional import interpolate
 
@@ -9,12 +13,7 @@ from benchmarks.inputs import Recipe
 from benchmarks.scenes import Frame, fetch
 
 EAGER, COMPILED = "torchgl + PyTorch", "torchgl + compiled PyTorch"
-THROUGH_CPU = "readback + OpenCV + upload"
-
-
-def _finish():
-    tb.context().finish()
-    torch.cuda.synchronize()
+THROUGH_CPU, ONE_LINER = "readback + OpenCV + upload", "texbridge, to_torch()"
 
 
 def _mapped(texture, work):
@@ -34,7 +33,7 @@ def _mapped(texture, work):
 def to_model(size):
     import torchgl
 
-    frame, transform = Frame(size), tb.presets.VIT.replace(origin="top")
+    frame, transform = Frame(size), tb.presets.VIT
     out, recipe = tb.Tensor.empty((1, 3, 224, 224), layout="NCHW"), Recipe(transform, size)
     kept, pinned = torch.empty(out.shape, device="cuda"), torch.empty(3, 224, 224).pin_memory()
     recipe.content = pinned.numpy()
@@ -42,37 +41,40 @@ def to_model(size):
 
     def ours():
         with tb.to_tensor(frame.texture, transform, out=out).cuda(readonly=True) as view:
-            return kept.copy_(torch.from_dlpack(view))  # stands for the model's first read
+            return kept.copy_(torch.from_dlpack(view))  # This stands for the model's first read.
 
     def prepare(pixels):
         batch = pixels[None, ..., :3].permute(0, 3, 1, 2).float()
         return interpolate(batch, (224, 224), mode="bilinear", antialias=True) / 127.5 - 1
 
     def through_cpu():
-        recipe.opencv(frame.read())
+        small = cv2.resize(frame.read(), (224, 224), interpolation=cv2.INTER_AREA)
+        recipe.finish(small[::-1])
         return kept.copy_(pinned, non_blocking=True)
 
-    contenders = {OURS: ours, THROUGH_CPU: through_cpu}
+    contenders = {
+        OURS: ours,
+        ONE_LINER: lambda: tb.to_tensor(frame.texture, transform).to_torch(),
+        THROUGH_CPU: through_cpu,
+    }
     for name, function in {EAGER: prepare, COMPILED: torch.compile(prepare)}.items():
         contenders[name] = _mapped(
             frame.texture, lambda gl, f=function: f(gl.to_tensor(frame.texture))
         )
-    return Case(contenders, fetch, 4 / 255, {THROUGH_CPU: 0.05}, _finish)
+    return Case(contenders, fetch, 4 / 255, {THROUGH_CPU: 0.05}, uses_cuda=True)
 
 
 def from_model(size):
-    import cv2
     import torchgl
 
     frame = Frame(size)
     result = torch.rand(3, size[1], size[0], device="cuda")
-    tensor, pinned = tb.Tensor(result, layout="NCHW"), torch.empty(result.shape).pin_memory()
+    pinned = torch.empty(result.shape).pin_memory()
     alpha = frame.pixels[..., 3].copy()
     torchgl.register(frame.texture, "w")
 
     def ours():
-        tensor.upload(result)
-        return tb.to_render_texture(tensor, frame.texture, origin="top")
+        return tb.to_render_texture(result, frame.texture, layout="NCHW")
 
     def to_rgba(planes):
         rgba = torch.cat([planes, torch.ones_like(planes[:1])]).permute(1, 2, 0)
@@ -80,11 +82,11 @@ def from_model(size):
 
     def through_cpu():
         planes = [cv2.multiply(p, 255, dtype=cv2.CV_8U) for p in pinned.copy_(result).numpy()]
-        return frame.write(cv2.merge([*planes, alpha], frame.pixels))
+        return frame.write(cv2.flip(cv2.merge([*planes, alpha], frame.pixels), 0, frame.pixels))
 
     contenders = {OURS: ours, THROUGH_CPU: through_cpu}
     for name, function in {EAGER: to_rgba, COMPILED: torch.compile(to_rgba)}.items():
         contenders[name] = _mapped(
             frame.texture, lambda gl, f=function: gl.to_texture(f(result), frame.texture)
         )
-    return Case(contenders, fetch, 1, finish=_finish)
+    return Case(contenders, fetch, 1, uses_cuda=True)

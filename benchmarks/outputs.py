@@ -2,9 +2,11 @@
 whose tensor is on the GPU already.
 """
 
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
-import PyOpenColorIO as ocio
 import torch
 from PIL import Image, ImageFilter
 from torch.nn.functional import interpolate
@@ -12,9 +14,9 @@ from torch.nn.functional import interpolate
 import texbridge as tb
 from benchmarks import shaders
 from benchmarks.harness import COPY, NUMPY, OCIO, OPENCV, OURS, SHADER, TORCH, Case
-from benchmarks.scenes import Frame, fetch, picture, plain_copy
+from benchmarks.scenes import Frame, argmax_of_planes, fetch, logits, on_gpu, picture, plain_copy
 
-OURS_FROM_CPU = "texbridge from an array"
+OURS_FROM_CPU, OCIO_THREADED = "texbridge from an array", "OpenColorIO on every core"
 
 
 def look():
@@ -26,13 +28,13 @@ def pillow_lut(lut):
     return ImageFilter.Color3DLUT(33, lut.table.transpose(2, 1, 0, 3).ravel().copy())
 
 
-def _ours(values, target, layout="NHWC", **options):
-    tensor = tb.Tensor(values, layout=layout)
-    tensor.flush_cache()
+def _ours(values, target, layout="NHWC", changing=None, **options):
+    """`changing` is a dict of further options, which the case rewrites for every frame."""
     options |= {"origin": "top", "layout": layout}
+    changing = {} if changing is None else changing
     return {
-        OURS: lambda: tb.to_render_texture(tensor, target, **options),
-        OURS_FROM_CPU: lambda: tb.to_render_texture(values, target, **options),
+        name: lambda given=given: tb.to_render_texture(given, target, **options, **changing)
+        for name, given in {OURS: on_gpu(values, layout), OURS_FROM_CPU: values}.items()
     }
 
 
@@ -61,6 +63,22 @@ class _Signed:
         flat = values.reshape(len(values), -1)
         cv2.addWeighted(flat, scale, flat, 0, bias, self.rgb.reshape(flat.shape), cv2.CV_8U)
         return self.frame.write(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2RGBA, self.frame.pixels))
+
+    def opencolorio(self, processor):
+        """Return OpenColorIO's CPU path as it comes, and split over a thread for each core."""
+        import PyOpenColorIO as ocio
+
+        cpu, work = processor.getDefaultCPUProcessor(), np.empty_like(self.values)
+        threads = ThreadPoolExecutor(os.cpu_count())
+
+        def apply(*bands):
+            cpu.apply(*(ocio.PackedImageDesc(band, *band.shape[1::-1], 3) for band in bands))
+
+        def run(each, count):
+            list(each(apply, np.array_split(self.values, count), np.array_split(work, count)))
+            return self.opencv(work, 255, 0)
+
+        return {OCIO: lambda: run(map, 1), OCIO_THREADED: lambda: run(threads.map, os.cpu_count())}
 
 
 def interleaved(size, dtype="float32"):
@@ -101,13 +119,9 @@ def planar(size):
         planes = [cv2.multiply(plane, 255, dtype=cv2.CV_8U) for plane in values]
         return frame.write(cv2.merge([*planes, alpha], frame.pixels))
 
-    peers = {NUMPY: numpy, OPENCV: opencv}
-    return Case(
-        _ours(values, frame.texture, "NCHW") | peers,
-        fetch,
-        1,
-        io_bytes=values.nbytes + frame.pixels.nbytes,
-    )
+    moved = values.nbytes + frame.pixels.nbytes
+    peers = {NUMPY: numpy, OPENCV: opencv, COPY: plain_copy(moved)}
+    return Case(_ours(values, frame.texture, "NCHW") | peers, fetch, 1, io_bytes=moved)
 
 
 def from_bytes(size):
@@ -125,34 +139,80 @@ def from_bytes(size):
 
 def to_image(size):
     job = _Signed(size)
-    tensor = tb.Tensor(job.values)
-    tensor.flush_cache()
+    tensor = on_gpu(job.values)
     contenders = {OURS: lambda: tb.to_image(tensor, scale=0.5, bias=0.5), NUMPY: job.image}
     return Case(contenders, tolerance=1, io_bytes=job.values.nbytes + job.frame.pixels.nbytes)
 
 
 def graded(size, interpolation="tetrahedral"):
     """As `interleaved`, through a 33³ LUT."""
+    import PyOpenColorIO as ocio
+
     job, lut = _Signed(size), tb.Lut(look().table, interpolation=interpolation)
-    table, work = pillow_lut(lut), np.empty_like(job.values)
+    table = pillow_lut(lut)
     step = ocio.Lut3DTransform(gridSize=33)
     step.setData(lut.table.ravel().copy())
     step.setInterpolation(
         ocio.INTERP_TETRAHEDRAL if interpolation == "tetrahedral" else ocio.INTERP_LINEAR
     )
     chain = ocio.GroupTransform([ocio.RangeTransform(-1, 1, 0, 1), step])
-    processor = ocio.Config.CreateRaw().getProcessor(chain).getDefaultCPUProcessor()
-    source, result = (ocio.PackedImageDesc(array, *size, 3) for array in (job.values, work))
-
-    def opencolorio():
-        processor.apply(source, result)
-        return job.opencv(work, 255, 0)
-
     contenders = _ours(job.values, job.frame.texture, scale=0.5, bias=0.5, lut=lut)
-    contenders |= {NUMPY: lambda: job.upload(job.image().filter(table)), OCIO: opencolorio}
+    contenders |= {NUMPY: lambda: job.upload(job.image().filter(table))}
+    contenders |= job.opencolorio(ocio.Config.CreateRaw().getProcessor(chain))
     if interpolation == "trilinear" and size[0] % 4 == 0:
         contenders[SHADER] = shaders.to_texture(job.values, job.frame.texture, lut.table)
     return Case(contenders, fetch, 2, io_bytes=job.values.nbytes + job.frame.pixels.nbytes)
+
+
+def aces_view(size):
+    """Scene-linear values up to 16, through the default view of OpenColorIO's default config."""
+    import PyOpenColorIO as ocio
+
+    job, config = _Signed(size), ocio.Config.CreateFromFile("ocio://default")
+    job.values = np.exp2(6 * job.values - 2.5)
+    display = config.getDefaultDisplay()
+    processor = config.getProcessor(
+        "scene_linear", display, config.getDefaultView(display), ocio.TRANSFORM_DIR_FORWARD
+    )
+    contenders = _ours(job.values, job.frame.texture, lut=tb.Lut.from_ocio(processor))
+    moved = job.values.nbytes + job.frame.pixels.nbytes
+    return Case(contenders | job.opencolorio(processor), fetch, 1, io_bytes=moved)
+
+
+def dithered(size):
+    """As `interleaved`, with ordered noise before the rounding."""
+    job = _Signed(size)
+    bayer = (np.float32([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]]) - 7.5) / 16
+    flat = job.values.reshape(size[1], -1)
+    noise = bayer[np.ix_(np.arange(size[1]) % 4, np.arange(3 * size[0]) // 3 % 4)]
+
+    def opencv():
+        cv2.addWeighted(flat, 127.5, noise, 1, 127.5, job.rgb.reshape(flat.shape), cv2.CV_8U)
+        return job.frame.write(cv2.cvtColor(job.rgb, cv2.COLOR_RGB2RGBA, job.frame.pixels))
+
+    contenders = _ours(job.values, job.frame.texture, scale=0.5, bias=0.5, dither=True)
+    moved = job.values.nbytes + job.frame.pixels.nbytes
+    return Case(contenders | {OPENCV: opencv}, fetch, 1, io_bytes=moved)
+
+
+def to_screen(size):
+    """A 512×512 result, enlarged to fill the bound framebuffer."""
+    job, frame = _Signed((512, 512)), Frame(size)
+    tensor = on_gpu(job.values)
+    frame.ctx.framebuffer(frame.texture).use()
+
+    def ours():
+        tb.to_screen(tensor, scale=0.5, bias=0.5, fit="stretch", antialias=False)
+        return frame.texture
+
+    def opencv():
+        flat = job.values.reshape(512, -1)
+        cv2.addWeighted(flat, 127.5, flat, 0, 127.5, job.rgb.reshape(flat.shape), cv2.CV_8U)
+        small = cv2.cvtColor(cv2.flip(job.rgb, 0), cv2.COLOR_RGB2RGBA)
+        return frame.write(cv2.resize(small, size, frame.pixels))
+
+    moved = job.values.nbytes + frame.pixels.nbytes
+    return Case({OURS: ours, OPENCV: opencv}, fetch, approximate={OPENCV: 0.5}, io_bytes=moved)
 
 
 def colormap(size):
@@ -180,52 +240,46 @@ def colormap(size):
 
 
 def overlay(size, shrink=8):
-    """21 classes of logits, `shrink` times smaller than the frame, blended over it."""
-    frame, rng = Frame(size), np.random.default_rng(2)
-    small = size[0] // shrink, size[1] // shrink
-    logits = np.stack([cv2.resize(rng.random((9, 16), np.float32), small) for _ in range(21)])
-    colours = np.hstack([rng.integers(0, 256, (21, 3)), np.full((21, 1), 255)]).astype(np.uint8)
-    words, original = colours.view(np.uint32).ravel(), frame.ctx.buffer(frame.pixels)
-    best, wins = np.empty(size[::-1], np.float32), np.empty(size[::-1], bool)
+    """21 classes of logits, `shrink` times smaller than the frame, faded over it."""
+    frame, scores, winners = Frame(size), logits(size, shrink), argmax_of_planes(size)
+    colours, changing = np.random.default_rng(2).integers(0, 256, (21, 4), np.uint8), {}
+    colours[:, 3] = 255
 
-    def argmax(resize):
-        labels = np.zeros(size[::-1], np.uint8)
-        best.fill(-np.inf)
-        for label, plane in enumerate(logits):
-            plane = resize(plane) if shrink > 1 else plane
-            np.copyto(labels, label, where=np.greater(plane, best, out=wins))
-            np.maximum(best, plane, out=best)
-        return words.take(labels, mode="clip").view(np.uint8).reshape(frame.pixels.shape)
+    def next_frame(rng):
+        frame.restore()
+        changing["opacity"] = rng.uniform(0.3, 0.7)
+
+    def coloured(labels):
+        words = colours.view(np.uint32).ravel().take(labels, mode="clip")
+        return words.view(np.uint8).reshape(frame.pixels.shape)
+
+    def classes(resize):
+        return coloured(winners(map(resize, scores) if shrink > 1 else scores))
 
     def numpy():
-        painted = argmax(
+        layer = classes(
             lambda p: np.asarray(Image.fromarray(p).resize(size, Image.Resampling.BILINEAR))
         )
-        return frame.write(
-            Image.blend(Image.fromarray(frame.read()), Image.fromarray(painted), 0.5).tobytes()
-        )
+        images = Image.fromarray(frame.read()), Image.fromarray(layer)
+        return frame.write(Image.blend(*images, changing["opacity"]).tobytes())
 
-    def blend(painted):
-        return frame.write(cv2.addWeighted(frame.read(), 0.5, painted, 0.5, 0))
+    def blend(layer):
+        opacity = changing["opacity"]
+        return frame.write(cv2.addWeighted(frame.read(), 1 - opacity, layer, opacity, 0))
 
     def pytorch():
-        batch = torch.from_numpy(logits)[None].contiguous(memory_format=torch.channels_last)
-        labels = (interpolate(batch, size[::-1], mode="bilinear") if shrink > 1 else batch).max(1)[
-            1
-        ]
-        return blend(words[labels[0].numpy()].view(np.uint8).reshape(frame.pixels.shape))
+        batch = torch.from_numpy(scores)[None].contiguous(memory_format=torch.channels_last)
+        if shrink > 1:
+            batch = interpolate(batch, size[::-1], mode="bilinear")
+        return blend(coloured(batch.max(1)[1][0].numpy()))
 
-    contenders = _ours(
-        logits, frame.texture, "NCHW", lut=tb.Palette(colours), filter="bilinear", opacity=0.5
-    )
+    palette = tb.Palette(colours)
+    contenders = _ours(scores, frame.texture, "NCHW", changing, lut=palette, filter="bilinear")
     contenders |= {
         NUMPY: numpy,
-        OPENCV: lambda: blend(argmax(lambda p: cv2.resize(p, size))),
+        OPENCV: lambda: blend(classes(lambda plane: cv2.resize(plane, size))),
         TORCH: pytorch,
     }
-    # Everyone first gets the frame back, as if it had just been rendered.
-    fresh = {
-        name: (lambda run=run: frame.write(original) and run()) for name, run in contenders.items()
-    }
     near_ties = dict.fromkeys((NUMPY, OPENCV, TORCH), 0.5)
-    return Case(fresh, fetch, 0, near_ties, io_bytes=logits.nbytes + frame.pixels.nbytes)
+    moved = scores.nbytes + frame.pixels.nbytes
+    return Case(contenders, fetch, 0, near_ties, next_frame, io_bytes=moved)

@@ -13,8 +13,10 @@ from benchmarks.harness import NUMPY, OURS, Case
 from benchmarks.outputs import look
 from benchmarks.scenes import picture
 
+FILES = 12
+
 # The encoders' settings are those of `texbridge grade`.
-_PILLOW_LOOP = """
+_PILLOW_GRADE = """
 from pathlib import Path
 import numpy as np
 from PIL import Image, ImageFilter
@@ -23,6 +25,15 @@ Path("pillow").mkdir(exist_ok=True)
 for path in Path("shots").iterdir():
     graded = Image.open(path).filter(table)
     graded.save(Path("pillow", path.name), quality=95, subsampling=0, compress_level=3)
+"""
+_PILLOW_TO_TENSOR = """
+from pathlib import Path
+import numpy as np
+from PIL import Image
+Path("pillow").mkdir(exist_ok=True)
+for path in Path("shots").iterdir():
+    small = np.asarray(Image.open(path).resize((224, 224), Image.Resampling.BILINEAR))
+    np.save(Path("pillow", path.stem), small.transpose(2, 0, 1)[None] / np.float32(127.5) - 1)
 """
 
 
@@ -35,30 +46,44 @@ def _python(*arguments, folder=None):
     subprocess.run(command, cwd=folder, env=os.environ | cache, check=True, capture_output=True)
 
 
-def grade(size, suffix):
-    folder = tempfile.TemporaryDirectory()
-    root = Path(folder.name)
+def _shots(size, suffix):
+    """Return a new folder whose `shots` holds the pictures."""
+    root = Path(tempfile.mkdtemp())
     (root / "shots").mkdir()
-    for seed in range(24):
-        Image.fromarray(picture(size, seed)[..., :3]).save(
-            root / "shots" / f"{seed}{suffix}", compress_level=3
-        )
+    for seed in range(FILES):
+        image = Image.fromarray(picture(size, seed)[..., :3])
+        image.save(root / "shots" / f"{seed}{suffix}", compress_level=1)
+    return root
+
+
+def _program(root, result, *arguments):
+    return lambda: _python(*arguments, folder=str(root)) or root / result
+
+
+def grade(size, suffix):
+    root = _shots(size, suffix)
     look().save(root / "look.cube")
     np.save(root / "table.npy", look().table.transpose(2, 1, 0, 3).ravel())
-
-    def ours():
-        command = "-m texbridge grade shots --lut look.cube --output ours --overwrite"
-        _python(*command.split(), folder=folder.name)
-        return root / "ours" / f"0{suffix}"
-
-    def pillow():
-        _python("-c", _PILLOW_LOOP, folder=folder.name)
-        return root / "pillow" / f"0{suffix}"
-
-    return Case({OURS: ours, NUMPY: pillow}, Image.open, approximate={NUMPY: 1})
+    command = "-m texbridge grade shots --lut look.cube --output ours --overwrite"
+    contenders = {
+        OURS: _program(root, f"ours/0{suffix}", *command.split()),
+        NUMPY: _program(root, f"pillow/0{suffix}", "-c", _PILLOW_GRADE),
+    }
+    return Case(contenders, Image.open, approximate={NUMPY: 1})
 
 
-def importing(_):
+def to_tensor(size):
+    """JPEG files to .npy files that hold the VIT preset's tensors."""
+    root = _shots(size, ".jpg")
+    command = "-m texbridge to-tensor shots --preset vit --output ours --overwrite"
+    contenders = {
+        OURS: _program(root, "ours/0.npy", *command.split()),
+        NUMPY: _program(root, "pillow/0.npy", "-c", _PILLOW_TO_TENSOR),
+    }
+    return Case(contenders, np.load, 4.01 / 255)
+
+
+def importing():
     contenders = {
         OURS: lambda: _python("-c", "import numpy, moderngl, texbridge"),
         "numpy and moderngl alone": lambda: _python("-c", "import numpy, moderngl"),

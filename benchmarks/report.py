@@ -1,20 +1,28 @@
 """The figures as text and as a chart."""
 
-import os
-import platform
-from importlib.metadata import version
 from itertools import groupby
-from pathlib import Path
+from statistics import geometric_mean
 
-from benchmarks.harness import NUMPY, OCIO, OPENCV, OURS, TORCH
+from benchmarks.harness import NUMPY, OCIO, OPENCV, OURS, PYAV, TORCH
 
-RESULTS = "## Results"
-_PACKAGES = ("moderngl", "numpy", "pillow", "opencv-python-headless", "torch", "opencolorio")
+_BESIDE_A_RELEASE = {
+    "calls": (
+        "The cost of a call",
+        "The pictures are 8×8 and `LP_NUM_THREADS=0`, so nearly all of the time is Python's. The "
+        "inputs change on every call.",
+    ),
+    "first": ("First calls", "Each is the median of three new processes with no cached shaders."),
+    "rows": ("Warm calls", "These are the cases of the next section that both versions can run."),
+}
 
 
-def _ms(seconds):
+def milliseconds(seconds):
     value = seconds * 1000
     return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def table(head, rows):
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *rows])
 
 
 def _ratio(row, name):
@@ -22,33 +30,62 @@ def _ratio(row, name):
 
 
 def _against(row, name):
-    return f"{_ms(row['results'][name]['median'])} ({_ratio(row, name):.2f}×)"
+    return f"{milliseconds(row['results'][name]['median'])} ({_ratio(row, name):.2f}×)"
+
+
+def _version_cells(row):
+    if "old" not in row:
+        return [milliseconds(row["new"]), "cannot run it", ""]
+    return [milliseconds(row["new"]), milliseconds(row["old"]), f"{row['old'] / row['new']:.2f}×"]
 
 
 def line(row):
-    peers = (f"{name} {_against(row, name)}" for name in row["results"] if name != OURS)
+    """Return one row as a line of the running log."""
+    if row["section"] == "peers":
+        cells = [f"{name} {_against(row, name)}" for name in row["results"] if name != OURS]
+        cells.insert(0, milliseconds(row["results"][OURS]["median"]))
+    else:
+        new, old, gain = _version_cells(row)
+        cells = [new, f"{row['revision']} {old} {gain}"]
+    return f"[{row['section']}] {row['case']}, {row['size']}: {' | '.join(cells)}"
+
+
+def summary(rows):
+    """Return the geometric mean and the worst of the warm calls' times over the release's."""
+    shares = {
+        f"{row['case']}, {row['size']}": row["new"] / row["old"]
+        for row in rows
+        if row["section"] == "rows" and "old" in row
+    }
+    if not shares:
+        return ""
+    worst = max(shares, key=shares.get)
     return (
-        f"{row['case']}, {row['size']}: {_ms(row['results'][OURS]['median'])} | {' | '.join(peers)}"
+        f"Over {len(shares)} rows, a call takes {geometric_mean(shares.values()):.2f} times the "
+        f"release's time in the geometric mean, and at worst {shares[worst]:.2f} times ({worst})."
     )
 
 
-def _table(head, rows):
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in [head, ["---"] * len(head), *rows])
+def _beside_a_release(rows):
+    for section, (title, method) in _BESIDE_A_RELEASE.items():
+        shown = [r for r in rows if r["section"] == section and (section != "rows" or "old" in r)]
+        if shown:
+            head = ["Case", "Size", "This version, ms", "The release, ms", "Gain"]
+            yield f"## {title} beside release {shown[0]['revision']}"
+            yield f"{method} {summary(shown)}".strip()
+            yield table(head, [[row["case"], row["size"], *_version_cells(row)] for row in shown])
 
 
-def markdown(rows):
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    cpu = next((s.split(": ")[1] for s in lines if s.startswith("model name")), platform.machine())
-    parts = [
-        RESULTS,
-        f"Written by `python -m benchmarks --report`. Renderer: {rows[0]['renderer']}. CPU: {cpu}, "
-        f"{os.cpu_count()} cores. Python {platform.python_version()}, "
-        + ", ".join(f"{name} {version(name)}" for name in _PACKAGES)
-        + ".",
-        "Each cell holds the median in ms and, in brackets, that time over texbridge's: above 1, "
-        "texbridge is faster. Its second line holds the 99th percentile in ms, the first call in "
-        "ms, and the rise in memory during that call in MiB. I/O is the inputs and outputs in MiB.",
-    ]
+def _beside_peers(rows):
+    rows = [row for row in rows if row["section"] == "peers"]
+    if rows:
+        yield "## Beside the peers"
+        yield (
+            "Each cell holds the median in ms and, in brackets, that time over texbridge's: above "
+            "1, texbridge is faster. Its second line holds the 99th percentile in ms, the first "
+            "call in ms, and the rise in memory during that call in MiB. I/O is the inputs and "
+            "outputs in MiB."
+        )
     for case, group in groupby(rows, lambda row: row["case"]):
         group = list(group)
         names = list(dict.fromkeys(name for row in group for name in row["results"]))
@@ -56,19 +93,29 @@ def markdown(rows):
             [row["size"], f"{row['bytes'] / 2**20:.0f}", *(_cell(row, name) for name in names)]
             for row in group
         ]
-        parts += [f"### {case[0].upper()}{case[1:]}", _table(["Size", "I/O", *names], body)]
-    return "\n\n".join(parts) + "\n"
+        yield from (f"### {case[0].upper()}{case[1:]}", table(["Size", "I/O", *names], body))
 
 
 def _cell(row, name):
     if not (result := row["results"].get(name)):
         return ""
-    median = f"**{_ms(result['median'])}**" if name == OURS else _against(row, name)
-    details = _ms(result["p99"]), _ms(result["first"]), f"{result['peak'] / 2**20:.0f}"
-    return f"{median}<br><sub>{' / '.join(details)}</sub>"
+    median = f"**{milliseconds(result['median'])}**" if name == OURS else _against(row, name)
+    p99, first = milliseconds(result["p99"]), milliseconds(result["first"])
+    return f"{median}<br><sub>{p99} / {first} / {result['peak'] / 2**20:.0f}</sub>"
 
 
-def chart(rows, path):
+def describe(machine):
+    return f"Renderer: {machine['renderer']}. CPU: {machine['cpu']}. {machine['packages']}."
+
+
+def markdown(rows, machine):
+    intro = f"Written by `python -m benchmarks --report`. {describe(machine)}"
+    parts = ["# Benchmark results", intro, *_beside_a_release(rows), *_beside_peers(rows)]
+    return "\n\n".join(parts) + "\n"
+
+
+def chart(rows, renderer, path):
+    """Draw each peer's time over texbridge's, for the rows at 1080p."""
     from matplotlib.figure import Figure
 
     marks = {
@@ -76,8 +123,9 @@ def chart(rows, path):
         OPENCV: ("s", "#d55e00"),
         TORCH: ("^", "#009e73"),
         OCIO: ("D", "#cc79a7"),
+        PYAV: ("v", "#e69f00"),
     }
-    rows = [row for row in rows if row["size"] == "1080p" and marks.keys() & row["results"].keys()]
+    rows = [r for r in rows if r["size"] == "1080p" and marks.keys() & r.get("results", {}).keys()]
     figure = Figure((8.5, 1.4 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for name, (marker, colour) in marks.items():
@@ -95,7 +143,7 @@ def chart(rows, path):
         ylim=(len(rows) - 0.4, -0.6),
         xlabel="the peer's time over texbridge's; right of 1×, texbridge wins",
     )
-    axes.set_title(f"1080p on {rows[0]['renderer']}", fontsize=11)
+    axes.set_title(f"1080p on {renderer}", fontsize=11)
     axes.grid(color="#eeeeee")
-    figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(loc="outside lower center", ncols=5, frameon=False)
     figure.savefig(path, dpi=100)

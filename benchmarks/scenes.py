@@ -1,12 +1,14 @@
 """What the cases share: a picture, and the quickest ways to move it to and from a texture."""
 
 import cv2
+import moderngl
 import numpy as np
 import torch
 from PIL import Image
 
 import texbridge as tb
 
+LEVEL = 1 / 255
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
@@ -26,6 +28,13 @@ class Frame:
         self.ctx, self.size = tb.context(), size
         self.pixels = picture(size, seed)
         self.texture = self.ctx.texture(size, 4, self.pixels)
+        self._original = None
+
+    def restore(self):
+        """Put the first picture back, as if it had just been rendered."""
+        if self._original is None:
+            self._original = self.pixels.copy()
+        self.texture.write(self._original)
 
     def read(self):
         self.texture.read_into(self.pixels)
@@ -40,11 +49,38 @@ class Frame:
         return self.texture
 
 
+def on_gpu(values, layout="NHWC"):
+    tensor = tb.Tensor(values, layout=layout)
+    tensor.flush_cache()
+    return tensor
+
+
+def logits(size, shrink):
+    """Return the smooth scores of 21 classes, on a grid `shrink` times coarser than `size`."""
+    rng, small = np.random.default_rng(2), (size[0] // shrink, size[1] // shrink)
+    return np.stack([cv2.resize(rng.random((9, 16), np.float32), small) for _ in range(21)])
+
+
+def argmax_of_planes(size):
+    """Return a function from planes to labels, which never holds more than one large plane."""
+    best, wins = np.empty(size[::-1], np.float32), np.empty(size[::-1], bool)
+
+    def argmax(planes):
+        labels = np.zeros(size[::-1], np.uint8)
+        best.fill(-np.inf)
+        for label, plane in enumerate(planes):
+            np.copyto(labels, label, where=np.greater(plane, best, out=wins))
+            np.maximum(best, plane, out=best)
+        return labels
+
+    return argmax
+
+
 def fetch(result):
     """Return any contender's result as an array."""
     if isinstance(result, torch.Tensor):
         return result.cpu().float().numpy()
-    if hasattr(result, "glo"):
+    if isinstance(result, moderngl.Texture | moderngl.Buffer):
         return np.frombuffer(result.read(), np.uint8 if hasattr(result, "width") else np.float32)
     return np.asarray(result)
 

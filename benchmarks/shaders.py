@@ -1,12 +1,11 @@
 """What an expert would write by hand for one job and one size, with no checks and no state saved.
 
-Each takes four pixels an invocation, and needs a width that is a multiple of four.
+Each conversion takes four pixels an invocation, and needs a width that is a multiple of four.
 """
 
 import ctypes
 
 import texbridge as tb
-from texbridge.gl.native import load_function
 
 _HEAD = """
 #version 430
@@ -42,12 +41,25 @@ _TO_TEXTURE = """
     }
 }
 """
+_READ_ONCE = """
+#version 430
+layout(local_size_x = 32, local_size_y = 8) in;
+layout(binding = 0) uniform sampler2D picture;
+layout(std430, binding = 0) writeonly buffer Result { vec4 result; };
+void main() {
+    ivec2 at = ivec2(gl_GlobalInvocationID.xy) * ivec2(1, 4), last = textureSize(picture, 0) - 1;
+    vec4 sum = vec4(0.0);
+    for (int i = 0; i < 4; i++) sum += texelFetch(picture, min(at + ivec2(0, i), last), 0);
+    // This is never true, but the compiler cannot know that, and so it keeps the fetches.
+    if (sum.r < 0.0) result = sum;
+}
+"""
 _GRADE = "colour = textureLod(cube, (clamp(colour, 0.0, 1.0) * 32.0 + 0.5) / 33.0, 0.0).rgb;"
 _TEXTURE_BUFFER, _RGBA32F, _TEXTURE1 = 0x8C2A, 0x8814, 0x84C1
 
 
 def _gl(name, *arguments):
-    ctypes.CFUNCTYPE(None)(load_function("gl" + name))(*arguments)
+    getattr(ctypes.CDLL("libGL.so.1"), "gl" + name)(*arguments)
 
 
 def _compile(body, size):
@@ -61,6 +73,19 @@ def _compile(body, size):
         ctx.memory_barrier()
 
     return dispatch
+
+
+def read_once(texture):
+    """Fetch every texel and store nothing: the least that an antialiased resize must do."""
+    ctx = tb.context()
+    shader, buffer = ctx.compute_shader(_READ_ONCE), ctx.buffer(reserve=16)
+
+    def run():
+        texture.use(0)
+        buffer.bind_to_storage_buffer(0)
+        shader.run(-(-texture.width // 32), -(-texture.height // 32))
+
+    return run
 
 
 def to_tensor(texture):

@@ -4,7 +4,7 @@ import numpy as np
 
 import texbridge as tb
 from benchmarks.harness import NUMPY, OURS, Case
-from benchmarks.scenes import fetch, picture
+from benchmarks.scenes import fetch, on_gpu, picture
 
 RAW = "raw moderngl call"
 
@@ -13,8 +13,8 @@ def _values(size):
     return picture(size)[None, ..., :3].astype(np.float32)
 
 
-def element(size):
-    values = _values(size)
+def element():
+    values = _values((224, 224))
     reads = {OURS: tb.Tensor(values), NUMPY: values}
     return Case(
         {n: lambda x=x: [x[0, 5, 7, 2] for _ in range(1000)] for n, x in reads.items()}, calls=1000
@@ -23,16 +23,25 @@ def element(size):
 
 def download(size):
     values = _values(size)
-    tensor, buffer = tb.Tensor(values), tb.context().buffer(values)
-    tensor.flush_cache()
+    tensor, buffer = on_gpu(values), tb.context().buffer(values)
     contenders = {OURS: tensor.download, RAW: lambda: np.frombuffer(buffer.read(), np.float32)}
     return Case(contenders, io_bytes=2 * values.nbytes)
 
 
+def readback(size):
+    """A download that does not stall, waited for at once."""
+    values = _values(size)
+    tensor, buffer = on_gpu(values), tb.context().buffer(values)
+    contenders = {
+        OURS: lambda: tensor.readback().result(),
+        RAW: lambda: np.frombuffer(buffer.read(), np.float32),
+    }
+    return Case(contenders, next_frame=lambda _: tensor.upload(values), io_bytes=2 * values.nbytes)
+
+
 def upload(size):
     values = _values(size)
-    tensor, buffer = tb.Tensor(values), tb.context().buffer(values)
-    tensor.flush_cache()
+    tensor, buffer = on_gpu(values), tb.context().buffer(values)
 
     def ours():
         tensor.upload(values)
@@ -49,8 +58,7 @@ def upload(size):
 def rearranged(size, method, argument):
     """`astype` or `to_layout` of a tensor on the GPU."""
     values = _values(size)
-    tensor = tb.Tensor(values)
-    tensor.flush_cache()
+    tensor = on_gpu(values)
     view = values.transpose(0, 3, 1, 2) if method == "to_layout" else values
     out = np.empty(view.shape, np.float32 if method == "to_layout" else argument)
     contenders = {
