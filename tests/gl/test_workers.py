@@ -15,7 +15,7 @@ from support import worker_tasks as tasks
 from support.pictures import assert_close, pillow_resize
 from support.windows import PATIENCE, ROOT, python
 from texbridge.gl.device import is_released
-from texbridge.tensor import cuda_runtime
+from texbridge.tensor.cuda import runtime as cuda_runtime
 
 
 @pytest.fixture(scope="module")

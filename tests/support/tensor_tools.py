@@ -1,12 +1,17 @@
 """What the tensor tests share."""
 
+import ctypes
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from unittest import mock
 
 import numpy as np
 
 import texbridge as tb
+from texbridge.gl import constants as GL
+from texbridge.gl.buffer import Buffer
 from texbridge.gl.context import current_device
+from texbridge.tensor import dlpack
 
 ADD = """
 #version 430
@@ -43,10 +48,25 @@ def gpu_values(tensor):
     return np.frombuffer(data, tensor.dtype).reshape(tensor.shape)
 
 
+_DIRECT_NAMES = {
+    "GenBuffers": "CreateBuffers",
+    "BufferData": "NamedBufferData",
+    "BufferStorage": "NamedBufferStorage",
+    "BufferSubData": "NamedBufferSubData",
+    "GetBufferSubData": "GetNamedBufferSubData",
+    "CopyBufferSubData": "CopyNamedBufferSubData",
+    "MapBufferRange": "MapNamedBufferRange",
+}
+
+
 @contextmanager
 def replaced(**functions):
-    """Put `function(real, *arguments)` in place of the GL functions so named."""
+    """Put `function(real, *arguments)` in place of the GL functions so named.
+
+    A buffer function's name also stands for its twin in direct state access.
+    """
     gl = current_device().gl
+    functions |= {_DIRECT_NAMES[n]: f for n, f in functions.items() if n in _DIRECT_NAMES}
     real = {name: getattr(gl, name) for name in functions}
     for name, function in functions.items():
         setattr(gl, name, lambda *args, f=function, r=real[name]: f(r, *args))
@@ -72,8 +92,36 @@ def recorded(*names):
         yield calls
 
 
+@contextmanager
 def transfers():
-    return recorded("BufferSubData", "GetBufferSubData")
+    """Yield a growing list of ("upload" or "download", offset, bytes), whichever way they go."""
+    moved = []
+
+    def recorder(direction, real):
+        def record(buffer, array, offset=0):
+            moved.append((direction, offset, array.nbytes))
+            real(buffer, array, offset)
+
+        return record
+
+    with (
+        mock.patch.object(Buffer, "write", recorder("upload", Buffer.write)),
+        mock.patch.object(Buffer, "read_into", recorder("download", Buffer.read_into)),
+    ):
+        yield moved
+
+
+@contextmanager
+def fences_held(polls=10**9):
+    """Keep fences unsignalled for so many polls. Yields the timeout of each."""
+    timeouts = []
+
+    def wait(real, sync, flags, timeout):
+        timeouts.append(timeout)
+        return GL.TIMEOUT_EXPIRED if len(timeouts) <= polls else real(sync, flags, timeout)
+
+    with replaced(ClientWaitSync=wait):
+        yield timeouts
 
 
 def names(calls):
@@ -90,3 +138,8 @@ def assert_same(got, expected):
     got, expected = np.asarray(got), np.asarray(expected)
     assert (got.shape, got.dtype) == (expected.shape, expected.dtype)
     assert got.tobytes() == expected.tobytes(), f"{got} != {expected}"
+
+
+def dlpack_flags(capsule):
+    """Return the flags of a DLManagedTensorVersioned, the last field before its tensor."""
+    return ctypes.c_uint64.from_address(ctypes.addressof(dlpack.Header.of(capsule)) - 8).value

@@ -6,10 +6,9 @@ import pytest
 
 import texbridge as tb
 from support.tensor_tools import gpu_values, names, on_another_thread, on_gpu, recorded, replaced
+from texbridge.gl import constants as GL
 from texbridge.gl.context import current_device
 from texbridge.tensor import allocator as pools
-
-OUT_OF_MEMORY = 0x0505
 
 pytestmark = pytest.mark.usefixtures("ctx")
 
@@ -166,7 +165,7 @@ def test_a_failed_allocation_empties_the_pools_raises_and_does_no_harm():
         tensor = tb.Tensor([1.0, 2.0])
         with (
             replaced(
-                BufferData=lambda *_: errors.append(OUT_OF_MEMORY),
+                BufferData=lambda *_: errors.append(GL.OUT_OF_MEMORY),
                 GetError=lambda real: errors.pop() if errors else real(),
             ),
             recorded("BufferData") as tries,

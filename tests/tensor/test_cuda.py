@@ -1,4 +1,4 @@
-"""The CUDA hand-off against a stand-in for the driver. test_cuda_hardware.py has the real one."""
+"""The CUDA hand-off against a fake driver. test_cuda_hardware.py has the real one."""
 
 import gc
 import sys
@@ -10,20 +10,23 @@ import pytest
 import texbridge as tb
 from support.tensor_tools import (
     assert_same,
+    dlpack_flags,
     gpu_values,
     names,
     on_another_thread,
     on_gpu,
+    recorded,
     replaced,
     transfers,
 )
+from texbridge.gl import pool
 from texbridge.gl.context import current_device
-from texbridge.tensor import dlpack
+from texbridge.tensor import dlpack, kernels
 from texbridge.tensor.dtypes import NAMES, resolve
 
 real = pytest.importorskip("cuda.bindings.runtime")
 
-from support.cuda_stand_in import CAN_TRY_REAL_CALLS, DeviceArray, Runtime, consume  # noqa: E402
+from support.fake_cuda import CAN_TRY_REAL_CALLS, DeviceArray, Runtime, consume  # noqa: E402
 
 REGISTER, UNREGISTER = "GraphicsGLRegisterBuffer", "GraphicsUnregisterResource"
 MAP, UNMAP = "GraphicsMapResources", "GraphicsUnmapResources"
@@ -37,8 +40,9 @@ def cuda(monkeypatch):
     monkeypatch.setitem(sys.modules, "cuda.bindings.runtime", runtime)
     with replaced(**runtime.gl_checks()):
         with monkeypatch.context() as patch, tb.Allocator():
-            patch.setattr(device, "_cache", dict(device._cache, scratch=None))
+            patch.setattr(device, "_cache", dict(device._cache))  # It remembers the CUDA device.
             yield runtime
+        pool.forget(device)
         device.collect()
     assert not runtime.driver.resources and not runtime.driver.events
 
@@ -70,8 +74,18 @@ def test_a_buffer_is_registered_once_and_mapped_for_each_block(cuda):
         with tensor.view().cuda() as view:
             consume(view)[...] *= 2
     assert (tensor.numpy().tolist(), before.tolist()) == ([[4, 8]], [[1, 2]])
-    tensor.release()
-    assert steps(cuda) == [REGISTER, MAP, UNMAP, MAP, UNMAP, UNREGISTER]
+    assert steps(cuda) == [REGISTER, MAP, UNMAP, MAP, UNMAP]
+
+
+def test_the_one_liner_registers_nothing_on_a_warm_frame(cuda, monkeypatch):
+    torch = pytest.importorskip("torch")
+    # This PyTorch has no CUDA, so its copy on the device is played by NumPy.
+    as_torch = lambda view: SimpleNamespace(to=lambda *_, copy: consume(view).copy())  # noqa: E731
+    monkeypatch.setattr(torch, "from_dlpack", as_torch)
+    frames = [tb.load_texture(np.full((4, 6, 3), level, np.uint8)) for level in (0, 255, 51)]
+    kept = [tb.to_tensor(frame).to_torch() for frame in frames]
+    assert [each.mean() for each in kept] == pytest.approx([0, 1, 0.2])
+    assert steps(cuda) == [REGISTER, *[MAP, UNMAP] * 3]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -79,6 +93,7 @@ def test_every_dtype_goes_out_and_comes_back(cuda, name):
     values = np.arange(6).reshape(2, 3).astype(resolve(name))
     with tb.Tensor(values).cuda(readonly=True) as view:
         assert_same(consume(view), values)
+        assert dlpack_flags(view.__dlpack__(max_version=(1, 0))) == 0
         assert_same(tb.Tensor(view), values)
 
 
@@ -125,8 +140,9 @@ def test_the_tensor_is_off_limits_inside_the_block_and_the_view_after_it(cuda):
 
 
 @pytest.mark.parametrize("end", ["release", "detach", "attach", "cycle", "thread", "inside"])
-def test_a_buffer_is_unregistered_before_it_is_reused(cuda, end):
+def test_a_registration_goes_to_the_pool_and_ends_before_the_buffer(cuda, end):
     holder = [tb.Tensor([1.0])]
+    allocator = holder[0].allocator
     with holder[0].cuda():
         if end == "inside":
             holder[0].release()
@@ -142,6 +158,8 @@ def test_a_buffer_is_unregistered_before_it_is_reused(cuda, end):
     elif end != "inside":
         getattr(holder[0], end)()
     assert gpu_values(tb.Tensor([2.0]))[0] == 2
+    assert steps(cuda) == [REGISTER, MAP, UNMAP]
+    allocator.clear()
     assert (steps(cuda), cuda.driver.device) == ([REGISTER, MAP, UNMAP, UNREGISTER], 1)
 
 
@@ -251,3 +269,42 @@ def test_a_cuda_tensor_becomes_a_texture(cuda):
         texture = tb.to_render_texture(DeviceArray(picture), origin="top")
     assert not moved
     assert texture.read() == picture.tobytes()
+
+
+@pytest.mark.parametrize("batch", [(), (2,)])
+@pytest.mark.parametrize("stored", ["NHWC", "NCHW"])
+@pytest.mark.parametrize("shown", ["NHWC", "NCHW"])
+def test_a_picture_arrives_with_one_copy_in_either_order_of_memory(
+    cuda, monkeypatch, batch, stored, shown
+):
+    picture = np.random.default_rng(0).random((*batch, 5, 7, 3), np.float32)
+    memory = picture if stored == "NHWC" else np.moveaxis(picture, -1, -3).copy()
+    axes = tb.Shape(memory.shape).axes_between(stored, shown)
+    monkeypatch.setattr(kernels, "kernel", lambda *_: pytest.fail("a kernel made a second copy"))
+    with recorded("CopyBufferSubData") as copies, transfers() as moved:
+        tensor = tb.Tensor._picture_from_cuda(DeviceArray(memory.transpose(axes)), shown)
+    assert (names(cuda.log).count("MemcpyAsync"), copies, moved) == (1, [], [])
+    assert (tensor.layout, tensor._layout_stated) == (stored, True)
+    assert_same(tensor, memory)
+
+
+def test_a_cropped_picture_keeps_the_layout_that_it_was_given(cuda):
+    crop = np.arange(90, dtype=np.uint8).reshape(3, 5, 6)[:, 1:, :4].transpose(1, 2, 0)
+    tensor = tb.Tensor._picture_from_cuda(DeviceArray(crop), "NHWC")
+    assert tensor.layout == "NHWC"
+    assert_same(tensor, crop)
+
+
+def test_a_copy_from_cuda_keeps_the_rest_of_the_storage(cuda):
+    whole = tb.Tensor(np.arange(8, dtype=np.uint8))
+    short = whole.view()
+    short.resize(3)
+    short.upload(DeviceArray(np.uint8([9, 9, 9])))
+    assert whole.numpy().tolist() == [9, 9, 9, 3, 4, 5, 6, 7]
+
+
+def test_an_upload_does_not_register_a_borrowed_buffer(cuda):
+    buffer = tb.context().buffer(reserve=16)
+    tb.Tensor.from_buffer(buffer, 4).upload(DeviceArray(np.float32([1, 2, 3, 4])))
+    assert np.frombuffer(buffer.read(), np.float32).tolist() == [1, 2, 3, 4]
+    assert buffer.glo not in [call[1] for call in cuda.log if call[0] == REGISTER]

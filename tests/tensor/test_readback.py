@@ -1,15 +1,13 @@
 import asyncio
 import gc
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 
 import texbridge as tb
-from support.tensor_tools import names, on_gpu, recorded, replaced, shader_add
-from texbridge.gl import fence
-
-TIMEOUT_EXPIRED, WAIT_FAILED = 0x911B, 0x911D
+from support.tensor_tools import fences_held, names, on_gpu, recorded, replaced, shader_add
+from texbridge.gl import constants as GL
+from texbridge.gl import staging
 
 pytestmark = pytest.mark.usefixtures("ctx")
 
@@ -18,30 +16,19 @@ pytestmark = pytest.mark.usefixtures("ctx")
 def staging_reads(request, monkeypatch):
     """Run on both kinds of staging buffer, and list the reads of them."""
     if request.param != "buffer storage":
-        monkeypatch.setattr(fence, "has_buffer_storage", lambda _: False)
-    reads, read_into = [], fence.StagingBuffer.read_into
+        monkeypatch.setattr(staging, "can_stay_mapped", lambda _: False)
+    reads, receive = [], staging.DownloadBuffer.receive
 
     def record(self, *arguments):
         reads.append(self.name)
-        assert bool(self._mapped) == (request.param == "buffer storage")
-        read_into(self, *arguments)
+        assert bool(self.address) == (request.param == "buffer storage")
+        receive(self, *arguments)
 
-    monkeypatch.setattr(fence.StagingBuffer, "read_into", record)
+    monkeypatch.setattr(staging.DownloadBuffer, "receive", record)
+    tb.Allocator.default().clear()
     with tb.Allocator():
         yield reads
-
-
-@contextmanager
-def fences_held(polls=10**9):
-    """Keep fences unsignalled for so many polls. Yields the timeout of each."""
-    timeouts = []
-
-    def wait(real, sync, flags, timeout):
-        timeouts.append(timeout)
-        return TIMEOUT_EXPIRED if len(timeouts) <= polls else real(sync, flags, timeout)
-
-    with replaced(ClientWaitSync=wait):
-        yield timeouts
+    tb.Allocator.default().clear()
 
 
 def test_nothing_is_read_before_the_fence_signals(staging_reads):
@@ -108,11 +95,11 @@ def test_staging_buffers_are_reused_and_fences_deleted():
                 assert abandoned_or_read.result()[0] == frame
             del abandoned_or_read
             shader_add(tensor, 1)
-    made = names(calls)
+    made = names(calls)  # The last fence stays with the pooled buffer.
     assert (made.count("GenBuffers"), made.count("FenceSync"), made.count("DeleteSync")) == (
         1,
         20,
-        20,
+        19,
     )
 
 
@@ -137,7 +124,7 @@ def test_await_lets_other_tasks_run():
 def test_a_failed_wait_raises():
     pending = on_gpu([1.0]).readback()
     with (
-        replaced(ClientWaitSync=lambda *_: WAIT_FAILED),
+        replaced(ClientWaitSync=lambda *_: GL.WAIT_FAILED),
         pytest.raises(tb.TexbridgeError, match="lost"),
     ):
         pending.result()

@@ -42,3 +42,22 @@ def test_tensors_of_the_first_format_open(data):
     assert (planar.numpy().ravel() * 8).tolist() == list(range(24))
     scalar = stored(data, "tensor_complex_rank0")
     assert (scalar.shape, scalar[()]) == ((), 1 - 2j)
+
+
+def test_a_shape_of_the_first_format_opens(data):
+    shape = stored(data, "shape")
+    assert (type(shape), shape) == (tb.Shape, (2, 3))
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_whatever_pickles_has_a_version_and_refuses_a_newer_one(monkeypatch, protocol):
+    with tb.Tensor([1.0]):
+        stats = tb.memory_stats()
+    for thing in (tb.Shape(()), tb.Shape((2, 3)), stats, stats.tensors[0]):
+        back = pickle.loads(pickle.dumps(thing, protocol))
+        assert (type(back), back) == (type(thing), thing)
+        with monkeypatch.context() as patch:
+            patch.setattr(f"{type(thing).__module__}._PICKLE_VERSION", 99)
+            from_the_future = pickle.dumps(thing, protocol)
+        with pytest.raises(tb.TexbridgeError, match="format 99"):
+            pickle.loads(from_the_future)

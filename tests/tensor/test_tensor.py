@@ -180,7 +180,7 @@ def test_overwriting_everything_fetches_nothing():
     with transfers() as moved:
         tensor[...] = 5
         tensor[:] = [3, 4]
-    assert names(moved) == ["BufferSubData"]
+    assert names(moved) == ["upload"]
     assert tensor.numpy().tolist() == [3, 4]
 
 
@@ -249,7 +249,7 @@ def test_resize_moves_no_data_and_transfers_only_what_is_in_view():
         assert tensor.numpy().tolist() == [[0, 1], [2, 3]]
         tensor.resize(10)
         assert tensor.numpy().tolist() == list(range(10))
-    assert [call[2:4] for call in moved] == [(0, 16), (16, 24)]
+    assert [call[1:] for call in moved] == [(0, 16), (16, 24)]
     assert tensor.capacity == 10
 
 

@@ -77,16 +77,17 @@ def test_bind_restores_the_hosts_binding_even_after_an_exception():
     assert tb.context().error == "GL_NO_ERROR"
 
 
-def test_bind_puts_barriers_round_the_block_and_before_reads_inside_it():
+def test_bind_puts_barriers_round_the_block_and_before_reads_inside_it(device, tuning):
     tensor = tb.Tensor([0.0])
-    with recorded("MemoryBarrier", "BufferSubData", "GetBufferSubData") as calls:
+    read = "GetBufferSubData" if device.tuning.software else "CopyBufferSubData"
+    with recorded("MemoryBarrier", "BufferSubData", read) as calls:
         with tensor.bind(3):
             assert names(calls) == ["BufferSubData", "MemoryBarrier"]
             for step in (1, 2):
                 run_add(1, 1)
                 calls.clear()
                 assert tensor[0] == step
-                assert names(calls) == ["MemoryBarrier", "GetBufferSubData"]
+                assert names(calls) == ["MemoryBarrier", read]
             calls.clear()
         assert names(calls) == ["MemoryBarrier"]
 

@@ -101,11 +101,9 @@ def test_to_layout_moves_the_channels_there_and_back(dtype, shape):
         assert_same(last, values)
 
 
-@pytest.mark.parametrize("software", [True, False])
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "uint32"])
 @pytest.mark.parametrize("shape", [(3, 12, 100, 3), (4, 4, 2), (2, 3, 16, 5, 4), (2, 4, 4, 5)])
-def test_to_layout_of_planes_that_are_whole_texels(monkeypatch, software, dtype, shape):
-    monkeypatch.setattr(current_device(), "software", software)
+def test_to_layout_of_planes_that_are_whole_texels(tuning, dtype, shape):
     values = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype)
     planes = np.moveaxis(values, -1, -3)
     assert_same(on_gpu(values).to_layout("NCHW"), planes)

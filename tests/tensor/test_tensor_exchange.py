@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 import texbridge as tb
-from support.tensor_tools import assert_same, gpu_values, names, on_gpu, shader_add, transfers
+from support.tensor_tools import (
+    assert_same,
+    dlpack_flags,
+    gpu_values,
+    names,
+    on_gpu,
+    shader_add,
+    transfers,
+)
 from texbridge.tensor.dtypes import NAMES, resolve
 from texbridge.tensor.intake import as_host_array, is_on_cuda
 
@@ -87,7 +95,7 @@ def test_each_value_crosses_once():
         assert (tensor[0], tensor.view().numpy()[1], tensor.download()[0]) == (3, 4, 3)
         assert gpu_values(tensor).tolist() == [3, 4]
         assert tensor.location == "both"
-    assert names(moved) == ["BufferSubData", "GetBufferSubData"]
+    assert names(moved) == ["upload", "download"]
 
 
 def test_requests_to_share_are_refused_in_the_protocols_terms():
@@ -172,3 +180,11 @@ def test_the_stored_form_is_plain_and_versioned():
     for change, words in (({"version": 3}, "format 3"), ({"data": b"\1\0"}, "damaged")):
         with pytest.raises(tb.TexbridgeError, match=words):
             tb.Tensor.__new__(tb.Tensor).__setstate__(state | change)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+def test_an_export_says_that_it_is_a_copy(dtype):
+    capsule = tb.Tensor.ones(3, dtype).__dlpack__(max_version=(1, 0))
+    assert dlpack_flags(capsule) == 0b10  # DLPACK_FLAG_BITMASK_IS_COPIED, and not read-only
+    # NumPy's own copying export is the oracle for where the flag lies.
+    assert dlpack_flags(np.ones(3).__dlpack__(max_version=(1, 0), copy=True)) == 0b10

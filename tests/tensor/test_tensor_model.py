@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 import texbridge as tb
-from support.tensor_tools import gpu_values, recorded, shader_add
+from support.tensor_tools import gpu_values, shader_add, transfers
 from texbridge.gl.context import current_device
 
 picks, numbers = st.integers(0, 99), st.integers(1, 99)
@@ -43,7 +43,7 @@ class Machine(RuleBasedStateMachine):
         self.tensors, self.arrays, self.pending = [], [], []
         self.stack = ExitStack()
         self.stack.enter_context(tb.Allocator(budget=1024))
-        self.calls = self.stack.enter_context(recorded("BufferSubData", "GetBufferSubData"))
+        self.calls = self.stack.enter_context(transfers())
         self.allowed = 0
 
     def teardown(self):
@@ -194,7 +194,7 @@ class Machine(RuleBasedStateMachine):
 
     @invariant()
     def no_transfer_is_needless(self):
-        assert sum(call[3] for call in self.calls) <= 4 * self.allowed
+        assert sum(call[2] for call in self.calls) <= 4 * self.allowed
         self.calls.clear()
         self.allowed = 0
 

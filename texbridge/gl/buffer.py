@@ -1,107 +1,70 @@
-"""GL buffers that leave the host's bindings alone and die only under their own context."""
-
-import weakref
-from typing import Any
+"""The buffers that shaders read and write. They stay in video memory."""
 
 import numpy as np
 
 from texbridge.errors import LimitError
-from texbridge.gl import api
+from texbridge.gl import api, staging
 from texbridge.gl import constants as GL
+from texbridge.gl.buffer_object import TEXEL_BYTES, BufferObject, address_of, check_size
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS
+from texbridge.gl.pool import MAX_BYTES, round_up
 
-MAX_BYTES = 2**31
-TEXEL_BYTES = 16
+__all__ = ["MAX_BYTES", "TEXEL_BYTES", "Buffer", "check_size", "largest_range", "round_up"]
 
 _RAW_FORMATS = {1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}
+# Drivers queue a write this small with their other commands, which beats staging it ourselves.
+# Vulkan draws the same line for vkCmdUpdateBuffer.
+_MOST_INLINE_BYTES = 65536
 
 
-def round_up(value: int, step: int) -> int:
-    return -(-value // step) * step
+class Buffer(BufferObject):
+    """A buffer for shaders. Arrays given to it must be C-contiguous.
 
-
-def check_size(nbytes: int, what: str) -> None:
-    """Refuse more memory than one buffer may hold."""
-    if nbytes > MAX_BYTES:
-        raise LimitError(
-            f"{what} needs {nbytes / 2**30:.2f} GiB, but the limit on the GPU is 2 GiB. "
-            "Use a smaller batch, size or dtype."
-        )
-
-
-def _address(array: np.ndarray) -> int:
-    return int(array.__array_interface__["data"][0])
-
-
-class Buffer:
-    """A buffer of at least `size` bytes. Arrays given to it must be C-contiguous.
-
-    Dropping it, on any thread, queues its deletion. A borrowed one is never deleted.
+    No method puts a barrier: whoever writes a buffer with a shader puts one after that.
     """
 
-    def __init__(self, device: Device, size: int, *, borrow: int = 0) -> None:
-        """Allocate `size` undefined bytes, padded to whole texels, or use the GL name `borrow`."""
-        self.device = device
-        self.name = borrow
-        self.size = size
-        self._texture = self._image = 0
-        self._owned: list[tuple[Any, int]] = []
-        weakref.finalize(self, _delete, device, self._owned).atexit = False
-        if borrow:
-            return
-        check_size(size, "A buffer")
-        self.size = round_up(max(size, 1), TEXEL_BYTES)
-        gl = device.gl
-        with device.guard as state, device.allocating(f"a buffer of {size:,} bytes"):
-            self.name = gl.ask(gl.GenBuffers, 1)
-            self._owned.append((gl.DeleteBuffers, self.name))
-            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
-            self._allocate()
-
-    def _allocate(self) -> None:
-        self.device.gl.BufferData(GL.COPY_WRITE_BUFFER, self.size, None, GL.DYNAMIC_DRAW)
+    _texture = _image = 0
 
     def write(self, array: np.ndarray, offset: int = 0) -> None:
-        with self.device.guard as state:
-            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
-            state.gl.BufferSubData(GL.COPY_WRITE_BUFFER, offset, array.nbytes, _address(array))
+        """Copy `array` in, after the GPU's earlier work. The array is free again at once."""
+        device, nbytes = self.device, array.nbytes
+        with device.guard:
+            if nbytes <= _MOST_INLINE_BYTES or device.tuning.software:
+                self.put(address_of(array), nbytes, offset)
+            else:
+                staging.upload(address_of(array), nbytes, self, offset)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
-        with self.device.guard as state:
-            state.bind_buffer(GL.COPY_READ_BUFFER, self.name)
-            state.gl.GetBufferSubData(GL.COPY_READ_BUFFER, offset, array.nbytes, _address(array))
+        device = self.device
+        with device.guard:
+            if device.tuning.software:  # There is one memory, so staging would only add a copy.
+                self.get(address_of(array), array.nbytes, offset)
+            else:
+                staging.download(address_of(array), array.nbytes, self, offset)
 
     def copy_from(
         self, source: "Buffer", nbytes: int, offset: int = 0, source_offset: int = 0
     ) -> None:
-        with self.device.guard as state:
-            state.bind_buffer(GL.COPY_READ_BUFFER, source.name)
-            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
-            state.gl.CopyBufferSubData(
-                GL.COPY_READ_BUFFER, GL.COPY_WRITE_BUFFER, source_offset, offset, nbytes
-            )
+        with self.device.guard:
+            self.copy_range(source, nbytes, offset, source_offset)
 
     def fill(self, pattern: bytes, nbytes: int, offset: int = 0) -> None:
         """Repeat a pattern of 1, 2, 4, 8 or 16 bytes. The range must be a multiple of it."""
-        element = FORMATS[_RAW_FORMATS[len(pattern)]]
+        gl, element = self._gl, FORMATS[_RAW_FORMATS[len(pattern)]]
         with self.device.guard as state:
-            state.unpack_from(0)  # Mesa applies the host's unpack state to the pattern
-            state.bind_buffer(GL.COPY_WRITE_BUFFER, self.name)
-            state.gl.ClearBufferSubData(
-                GL.COPY_WRITE_BUFFER,
-                element.internal,
-                offset,
-                nbytes,
-                *element.pixel_transfer,
-                pattern,
+            if any(pattern):
+                state.unpack_from(0)  # Mesa applies the host's unpack state to the pattern.
+            data = pattern if any(pattern) else None  # GL takes no pattern to mean zeros.
+            gl.ClearNamedBufferSubData(
+                self.name, element.internal, offset, nbytes, *element.pixel_transfer, data
             )
 
     def _new_texture(self) -> int:
         gl = self.device.gl
         name = gl.ask(gl.GenTextures, 1)
-        self._owned.append((gl.DeleteTextures, name))
+        self.at_end(gl.delete, gl.DeleteTextures, name)
         return name
 
     def bind_texels(self, unit: int) -> None:
@@ -154,8 +117,3 @@ def largest_range(device: Device) -> int:
     limits = device.limits
     reach = min(limits.storage_block, limits.buffer_texels)
     return (reach - limits.offset_alignment - TEXEL_BYTES) // TEXEL_BYTES * TEXEL_BYTES
-
-
-def _delete(device: Device, owned: list[tuple[Any, int]]) -> None:
-    for deleter, name in reversed(owned):
-        device.defer(device.gl.delete, deleter, name)

@@ -1,17 +1,12 @@
-"""Fences, and buffers that the CPU can read without waiting for the rest of the GPU's work."""
+"""Fences, which tell the CPU how far the GPU has come."""
 
-import ctypes
 import weakref
-
-import numpy as np
 
 from texbridge.errors import DriverError
 from texbridge.gl import constants as GL
-from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
 
 _ONE_SECOND = 10**9
-_READ_PERSISTENT_COHERENT = GL.MAP_READ_BIT | GL.MAP_PERSISTENT_BIT | GL.MAP_COHERENT_BIT
 
 
 class Fence:
@@ -22,7 +17,7 @@ class Fence:
         self._passed = False
         self._sync = device.gl.FenceSync(GL.SYNC_GPU_COMMANDS_COMPLETE, 0)
         weakref.finalize(self, device.defer, device.gl.DeleteSync, self._sync).atexit = False
-        device.gl.Flush()  # a fence that never reaches the GPU never signals
+        device.gl.Flush()  # A fence that never reaches the GPU never signals.
 
     def passed(self, nanoseconds: int = 0) -> bool:
         """Say whether the GPU got here, waiting at most so long."""
@@ -38,32 +33,5 @@ class Fence:
         return self._passed
 
     def wait(self) -> None:
-        while not self.passed(_ONE_SECOND):  # in steps, so that Ctrl-C works
+        while not self.passed(_ONE_SECOND):  # Waiting in steps lets Ctrl-C through.
             pass
-
-
-def has_buffer_storage(device: Device) -> bool:
-    return device.ctx.version_code >= 440 or "GL_ARB_buffer_storage" in device.ctx.extensions
-
-
-class StagingBuffer(Buffer):
-    """A target for copies, mapped for good where the driver can. Read it after a fence."""
-
-    _mapped = 0
-
-    def _allocate(self) -> None:
-        gl, target = self.device.gl, GL.COPY_WRITE_BUFFER
-        if has_buffer_storage(self.device):
-            gl.BufferStorage(
-                target, self.size, None, _READ_PERSISTENT_COHERENT | GL.CLIENT_STORAGE_BIT
-            )
-            self._mapped = gl.MapBufferRange(target, 0, self.size, _READ_PERSISTENT_COHERENT)
-        else:
-            gl.BufferData(target, self.size, None, GL.STREAM_READ)
-
-    def read_into(self, array: np.ndarray, offset: int = 0) -> None:
-        if not self._mapped:
-            super().read_into(array, offset)
-            return
-        with self.device.guard:  # the mapping dies with its context
-            ctypes.memmove(array.ctypes.data, self._mapped + offset, array.nbytes)

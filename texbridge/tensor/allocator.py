@@ -1,51 +1,40 @@
-"""The pool that tensors take their memory from, and scopes that release them."""
+"""The public face of a pool: its budget, scopes that release tensors, and pooled CPU memory."""
 
-import threading
 import weakref
-from collections import deque
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
 from texbridge import checks
 from texbridge.errors import BadValueError, LimitError, StateError
-from texbridge.gl.buffer import MAX_BYTES, Buffer, round_up
-from texbridge.gl.device import Device
+from texbridge.gl import pool
+from texbridge.gl.buffer_object import address_of
 
-if TYPE_CHECKING:
-    from texbridge.tensor.tensor import Tensor
-
-B = TypeVar("B", bound=Buffer)
-
-DEFAULT_BUDGET = 512 * 2**20
-_MOST_BLOCKS = 128
-_LEAST_POOLED_HOST_BYTES = 2**17  # malloc recycles smaller blocks by itself
-_HOST_ALIGNMENT = 256  # what DLPack asks for; it also suits memcpy
-
-allocators: "weakref.WeakSet[Allocator]" = weakref.WeakSet()
+_LEAST_POOLED_HOST_BYTES = 2**17  # malloc recycles smaller blocks by itself.
+_HOST_ALIGNMENT = 256  # DLPack asks for this, and it also suits memcpy.
 
 
-class _Block(NamedTuple):
-    device: Device | None
-    size: int
-    memory: Any
+class _Releasable(Protocol):
+    def release(self) -> None: ...
 
 
 class Scope(NamedTuple):
     """One `with allocator:` block."""
 
     allocator: "Allocator"
-    tensors: "weakref.WeakSet[Tensor]"
+    tensors: "weakref.WeakSet[_Releasable]"
     outer: "Scope | None"
 
 
 current_scope: ContextVar[Scope | None] = ContextVar("texbridge_scope", default=None)
 
 
-def padded(nbytes: int) -> int:
-    """Add up to an eighth, so that a size that drifts from frame to frame finds its old block."""
-    return min(round_up(max(nbytes, 1), max(2 ** nbytes.bit_length() // 16, 256)), MAX_BYTES)
+class _HostBlock(pool.Block):
+    def __init__(self, size: int) -> None:
+        memory = np.empty(size + _HOST_ALIGNMENT, np.uint8)
+        self.device, self.size = None, size
+        self.memory = memory[-address_of(memory) % _HOST_ALIGNMENT :][:size]
 
 
 class Allocator:
@@ -55,17 +44,13 @@ class Allocator:
             kept = tb.Tensor.zeros((2, 3)).take_ownership()
 
     Tensors made in the block use this pool, and are released at its end unless they were taken.
-    The same allocator can be entered again, on any thread. Other tensors use `Allocator.default()`.
+    The same allocator can be entered again, on any thread. Other tensors, and the working memory
+    of all conversions, use `Allocator.default()`.
     """
 
-    def __init__(self, budget: int = DEFAULT_BUDGET) -> None:
-        self._idle: list[_Block] = []  # oldest first
-        self._idle_bytes = 0
-        # Finalizers give memory back at any moment, even while this thread holds the lock.
-        self._returned: deque[_Block] = deque()
-        self._lock = threading.Lock()
+    def __init__(self, budget: int = pool.DEFAULT_BUDGET) -> None:
+        self._pool = pool.Pool(0)
         self.budget = budget
-        allocators.add(self)
 
     @staticmethod
     def default() -> "Allocator":
@@ -75,29 +60,24 @@ class Allocator:
     @property
     def budget(self) -> int:
         """The most idle bytes to keep. The longest idle go first; live tensors do not count."""
-        return self._budget
+        return self._pool.budget
 
     @budget.setter
     def budget(self, budget: int) -> None:
         budget = checks.whole("budget", budget)
         if budget < 0:
             raise BadValueError(f"budget is {budget}; expected 0 (no pooling) or more bytes.")
-        self._budget = budget
-        self._settle()
+        self._pool.budget = budget
+        self._pool.trim()
 
     @property
     def pooled_bytes(self) -> int:
         """The idle bytes that the pool holds now."""
-        self._settle()
-        return self._idle_bytes
+        return sum(block.size for block in self._pool.held())
 
     def clear(self) -> None:
         """Free the idle memory. Buffers of another context go when that is next used."""
-        devices = {block.device for block in (*self._idle, *self._returned.copy())}
-        self._settle(keep=0)
-        for device in devices:
-            if device is not None:
-                device.collect()
+        self._pool.clear()
 
     def __enter__(self) -> Self:
         current_scope.set(Scope(self, weakref.WeakSet(), current_scope.get()))
@@ -115,90 +95,25 @@ class Allocator:
             tensor.release()
 
     def __repr__(self) -> str:
-        return f"Allocator(budget={self._budget:_}, pooled_bytes={self.pooled_bytes:_})"
-
-    def _take_buffer(self, device: Device, nbytes: int, kind: type[B]) -> B:
-        """Return a buffer of at least `nbytes`, with undefined contents."""
-        found: B | None = self._best_fit(device, nbytes, kind)
-        if found is not None:
-            return found
-        try:
-            return kind(device, padded(nbytes))
-        except LimitError:
-            _clear_all()
-            device.make_room()
-        return kind(device, nbytes)
-
-    def _give_buffer(self, buffer: Buffer) -> None:
-        self._give(_Block(buffer.device, buffer.size, buffer))
+        return f"Allocator(budget={self.budget:_}, pooled_bytes={self.pooled_bytes:_})"
 
     def _take_host(self, nbytes: int) -> np.ndarray:
-        """Return undefined bytes, which come back once no array is left on them."""
+        """Return undefined bytes, which come back to the pool once no array is left on them."""
         if nbytes < _LEAST_POOLED_HOST_BYTES:
             return np.empty(nbytes, np.uint8)
-        memory = self._best_fit(None, nbytes, np.ndarray)
-        if memory is None:
-            memory = _allocate_host(nbytes)
+        block = self._pool.take(None, nbytes, _HostBlock) or _allocate_host(nbytes)
         # NumPy traces a view's base back only as far as a memoryview, so all views hold `root`.
-        root = np.frombuffer(memory.data, np.uint8, nbytes)
-        weakref.finalize(root, self._give, _Block(None, memory.size, memory)).atexit = False
+        root = np.frombuffer(block.memory.data, np.uint8, nbytes)
+        weakref.finalize(root, self._pool.give, block).atexit = False
         return root
 
-    def _best_fit(self, device: Device | None, nbytes: int, kind: type) -> Any:
-        if not self._lock.acquire(blocking=False):
-            return None  # a miss is better than waiting for a holder that may be ourselves
+
+def _allocate_host(nbytes: int) -> _HostBlock:
+    for size in (pool.padded(nbytes), nbytes):
         try:
-            best, limit = None, 2 * padded(nbytes)  # a small tensor must not pin a large block
-            for index, (owner, size, memory) in enumerate(self._idle):
-                if nbytes <= size <= limit and owner is device and type(memory) is kind:
-                    best, limit = index, size
-            found = None if best is None else self._evict(best)
-        finally:
-            self._lock.release()
-        if self._returned:
-            self._settle()
-        return found
-
-    def _evict(self, index: int) -> Any:
-        block = self._idle.pop(index)
-        self._idle_bytes -= block.size
-        return block.memory
-
-    def _give(self, block: _Block) -> None:
-        if block.size <= self._budget:
-            self._returned.append(block)
-            self._settle()
-
-    def _settle(self, keep: int | None = None) -> None:
-        """Shelve what came back, and evict down to the budget. Never waits for the lock."""
-        keep = self._budget if keep is None else keep
-        while self._lock.acquire(blocking=False):
-            try:
-                idle = self._idle
-                while self._returned:
-                    idle.append(self._returned.popleft())
-                    self._idle_bytes += idle[-1].size
-                while self._idle_bytes > keep or len(idle) > _MOST_BLOCKS:
-                    self._evict(0)
-            finally:
-                self._lock.release()
-            if not self._returned:
-                return
-
-
-def _clear_all() -> None:
-    for allocator in list(allocators):
-        allocator.clear()
-
-
-def _allocate_host(nbytes: int) -> np.ndarray:
-    for size in (padded(nbytes), nbytes):
-        try:
-            memory = np.empty(size + _HOST_ALIGNMENT, np.uint8)
+            return _HostBlock(size)
         except MemoryError:
-            _clear_all()
-        else:
-            return memory[-memory.ctypes.data % _HOST_ALIGNMENT :][:size]
+            pool.make_room(None)
     raise LimitError(
         f"There is no CPU memory left for {nbytes:,} bytes. Release what is no longer needed; "
         "tb.memory_stats() lists the live tensors."
@@ -206,3 +121,4 @@ def _allocate_host(nbytes: int) -> np.ndarray:
 
 
 DEFAULT = Allocator()
+DEFAULT._pool = pool.DEFAULT

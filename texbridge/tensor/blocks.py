@@ -5,7 +5,7 @@ import functools
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import moderngl
 import numpy as np
@@ -16,15 +16,13 @@ from texbridge.gl.buffer import Buffer, round_up
 from texbridge.gl.device import UNMANAGED, Device
 from texbridge.tensor.ledger import CPU, GPU
 from texbridge.tensor.storage import EDIT, Storage
-
-if TYPE_CHECKING:
-    from texbridge.tensor.tensor import Tensor
+from texbridge.tensor.view import View
 
 _WORD_BYTES = 4
 
 
 @contextmanager
-def editing(tensor: "Tensor") -> Iterator[np.ndarray]:
+def editing(tensor: View) -> Iterator[np.ndarray]:
     storage, shape, nbytes = tensor._live, tensor.shape, tensor.nbytes
     storage.require_unbound()
     with storage.in_use():
@@ -39,29 +37,31 @@ def editing(tensor: "Tensor") -> Iterator[np.ndarray]:
             array.flags.writeable = False
             del array, root
             storage.wrote(CPU, nbytes)
-            if escaped() is not None:  # slices and PyTorch tensors of it can still write
+            if escaped() is not None:  # Slices and PyTorch tensors of it can still write.
                 storage.move_cache()
 
 
 @contextmanager
-def binding(tensor: "Tensor", index: int | None, readonly: bool) -> Iterator[moderngl.Buffer]:
+def binding(tensor: View, index: int | None, readonly: bool) -> Iterator[moderngl.Buffer]:
     storage, nbytes, device = tensor._live, tensor.nbytes, tensor._home()
-    words = round_up(max(nbytes, 1), _WORD_BYTES)  # shaders cannot address less than a word
-    reach = min(words, storage.nbytes)
+    words = round_up(max(nbytes, 1), _WORD_BYTES)  # Shaders cannot address less than a word.
+    bound_bytes = min(words, storage.nbytes)
     if index is not None:
         index = checks.whole("binding", index)
         _check_binding(device, index, words)
     with storage.in_use(), ExitStack() as undo:
         with device.guard as state:
-            buffer = storage.on_gpu(device, reach)
-            if reach < words and not storage.loan:
-                buffer.fill(b"\0", words - reach, reach)  # a pooled buffer has old bytes there
+            buffer = storage.on_gpu(device, bound_bytes)
+            if bound_bytes < words and not storage.loan:
+                buffer.fill(
+                    b"\0", words - bound_bytes, bound_bytes
+                )  # A pooled buffer has old bytes there.
             if index is not None:
                 undo.callback(_restore, device, index, *state.storage_binding(index))
                 state.set_storage(index, buffer.name, 0, min(words, buffer.size))
-            device.barrier()
+            device.barrier()  # We cannot know what the user's shaders read and write.
         undo.callback(_barrier, device)
-        undo.enter_context(_open(storage, reach, readonly))
+        undo.enter_context(_open(storage, bound_bytes, readonly))
         yield storage.loan.owner if storage.loan else undo.enter_context(_wrapped(buffer, nbytes))
 
 
@@ -105,7 +105,7 @@ def _wrapped(buffer: Buffer, nbytes: int) -> Iterator[moderngl.Buffer]:
 
 
 def _wrappers(device: Device) -> Callable[[int, int], Any]:
-    @functools.lru_cache(1024)  # moderngl never frees the C object behind an external buffer
+    @functools.lru_cache(1024)  # moderngl never frees the C object behind an external buffer.
     def wrapper(name: int, nbytes: int) -> Any:
         made: Any = device.ctx.external_buffer(name, nbytes)
         made.ctx, made.orphan = UNMANAGED, _refuse_orphan
@@ -129,5 +129,5 @@ def _restore(device: Device, index: int, name: int, offset: int, size: int) -> N
         with device.guard as state:
             if state.gl.IsBuffer(name):
                 state.set_storage(index, name, offset, size)
-            else:  # there was none, or the host deleted it inside the block
+            else:  # There was none, or the host deleted it inside the block.
                 state.set_storage(index, 0)

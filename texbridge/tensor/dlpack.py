@@ -18,8 +18,11 @@ ON_CPU = (CPU, 0)
 
 _UINT, _BFLOAT = 1, 4
 _KINDS = {0: "int", _UINT: "uint", 2: "float", _BFLOAT: "bfloat", 5: "complex", 6: "bool"}
-# A versioned capsule starts with its version, context, deleter and flags.
-_HEADER_OFFSETS = {b"dltensor": 0, b"dltensor_versioned": 16 + 2 * ctypes.sizeof(c_void_p)}
+# A versioned capsule has its version, context, deleter and flags before the DLTensor.
+_VERSIONED = b"dltensor_versioned"
+_FLAGS_OFFSET = 8 + 2 * ctypes.sizeof(c_void_p)
+_HEADER_OFFSETS = {b"dltensor": 0, _VERSIONED: _FLAGS_OFFSET + 8}
+_IS_COPIED = 1 << 1
 
 _capsule_name = ctypes.PYFUNCTYPE(c_char_p, ctypes.py_object)(
     ("PyCapsule_GetName", ctypes.pythonapi)
@@ -61,14 +64,26 @@ class Header(ctypes.Structure):
         return dtypes.resolve(name if self.lanes == 1 else f"{name}x{self.lanes}")
 
 
-def export(array: np.ndarray, device: tuple[int, int], max_version: tuple[int, int] | None) -> Any:
-    """Return a capsule that describes `array` as memory of `device`."""
+def export(
+    array: np.ndarray,
+    device: tuple[int, int],
+    max_version: tuple[int, int] | None,
+    *,
+    copied: bool = False,
+) -> Any:
+    """Return a capsule that describes `array` as memory of `device`.
+
+    `copied` tells the consumer that nobody else has the memory, so that it need not copy again.
+    """
     bfloat = dtypes.is_bfloat16(array.dtype)
     capsule = (array.view(np.uint16) if bfloat else array).__dlpack__(max_version=max_version)
     header = Header.of(capsule)
     header.device_type, header.device_id = device
     if bfloat:
         header.code = _BFLOAT
+    if copied and _capsule_name(capsule) == _VERSIONED:
+        flags = c_uint64.from_address(_capsule_pointer(capsule, _VERSIONED) + _FLAGS_OFFSET)
+        flags.value |= _IS_COPIED
     return capsule
 
 
@@ -77,7 +92,7 @@ def capsule_of(source: Any, **request: Any) -> Any:
     try:
         try:
             return source.__dlpack__(max_version=(1, 0), **request)
-        except TypeError:  # from before DLPack 1.0
+        except TypeError:  # Producers from before DLPack 1.0 do not know `max_version`.
             return source.__dlpack__(**request)
     except (BufferError, RuntimeError, TypeError, ValueError) as error:
         raise BadTypeError(

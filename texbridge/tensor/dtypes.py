@@ -50,4 +50,4 @@ def _name(dtype: Any) -> str | None:
 
 
 def is_bfloat16(dtype: np.dtype) -> bool:
-    return dtype.kind == "V"  # NumPy has no kind for it, and `dtype.name` is slow
+    return dtype.kind == "V"  # NumPy has no kind for it, and `dtype.name` is slow.

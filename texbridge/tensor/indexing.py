@@ -3,7 +3,7 @@
 import reprlib
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +12,7 @@ from texbridge.tensor import intake
 from texbridge.tensor.ledger import CPU
 from texbridge.tensor.shape import Shape
 from texbridge.tensor.storage import Storage
-
-if TYPE_CHECKING:
-    from texbridge.tensor.tensor import Tensor
+from texbridge.tensor.view import View
 
 _REFUSALS = {
     IndexError: BadIndexError,
@@ -72,12 +70,12 @@ class Flat:
 
     __slots__ = ("_tensor",)
 
-    def __init__(self, tensor: "Tensor") -> None:
+    def __init__(self, tensor: View) -> None:
         self._tensor = tensor
 
     def __getitem__(self, key: Any) -> Any:
         tensor = self._tensor
-        try:  # as in Tensor.__getitem__
+        try:  # This is a cached read, as in Tensor.__getitem__.
             return tensor._storage.warm[tensor._size,][key]  # type: ignore[union-attr, index]
         except Exception:
             pass

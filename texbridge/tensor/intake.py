@@ -45,7 +45,7 @@ def as_host_array(source: Any, dtype: np.dtype | None = None) -> np.ndarray:
     if isinstance(source, list | tuple | range) or type(source) in _PYTHON_NUMBERS:
         array = _from_python(source, dtype)
     elif (place := _device_type(source)) is None or hasattr(source, "_read_on"):
-        array = _as_array(source)  # our own tensors show their cache, where DLPack would copy it
+        array = _as_array(source)  # Our own tensors show their cache, where DLPack would copy it.
     elif place in (dlpack.CPU, dlpack.CUDA_HOST):
         array = dlpack.host_array(exportable(source))
     else:
@@ -97,7 +97,7 @@ def _as_array(source: Any, dtype: np.dtype | None = None) -> np.ndarray:
 
 def _from_python(source: Any, dtype: np.dtype | None) -> np.ndarray:
     leaf = source
-    for _ in range(64):  # NumPy's deepest nesting; a list can contain itself
+    for _ in range(64):  # A list can contain itself, so stop at NumPy's deepest nesting.
         if isinstance(leaf, list | tuple | range) and leaf:
             leaf = leaf[0]
     typed = hasattr(leaf, "__array__") or hasattr(leaf, "__dlpack__")
@@ -105,7 +105,7 @@ def _from_python(source: Any, dtype: np.dtype | None) -> np.ndarray:
         return _as_array([as_host_array(x) for x in source])
     array = _as_array(source)
     if dtype is not None and array.dtype.kind in "biuf":
-        return _as_array(source, dtype)  # NumPy checks the range of Python numbers only
+        return _as_array(source, dtype)  # NumPy checks the range of Python numbers, not of arrays.
     if dtype is None and not typed and array.dtype.kind in _NARROWED:
         return array.astype(_NARROWED[array.dtype.kind])
     return array

@@ -45,7 +45,10 @@ class Ledger:
 
     def add(self, side: int, nbytes: int) -> None:
         """Record a transfer: `side` now holds the first `nbytes` as well."""
-        self._change(nbytes, lambda holders: holders | side)
+        if nbytes == self._runs[0][0] == self._runs[-1][0]:
+            self._runs = [(nbytes, self._runs[0][1] | side)]
+        else:
+            self._change(nbytes, lambda holders: holders | side)
 
     def forget(self, side: int) -> None:
         """Stop trusting `side` wherever there is another holder."""

@@ -32,7 +32,7 @@ class Loan:
         self.owner = owner
         self.buffer = Buffer(device, min(owner.size, MAX_BYTES), borrow=owner.glo)
         self._on_release = on_release
-        self._padded: Buffer | None = None
+        self.padded_copy: Buffer | None = None
 
     def check(self) -> None:
         """Raise if the owner has taken the memory away."""
@@ -47,11 +47,13 @@ class Loan:
         buffer = self.buffer
         if round_up(nbytes, TEXEL_BYTES) <= buffer.size:
             return buffer
-        if self._padded is None:
-            self._padded = Buffer(buffer.device, buffer.size)
-        self._padded.copy_from(buffer, nbytes)
-        return self._padded
+        if self.padded_copy is None:
+            self.padded_copy = Buffer(buffer.device, buffer.size)
+        self.padded_copy.copy_from(buffer, nbytes)
+        return self.padded_copy
 
     def end(self) -> None:
+        """Queue our clean-ups, and after them the owner's, which may well delete the buffer."""
+        self.buffer.end()
         if self._on_release is not None:
-            self.buffer.device.defer(self._on_release)  # it may well delete the buffer
+            self.buffer.device.defer(self._on_release)

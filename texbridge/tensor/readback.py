@@ -50,7 +50,7 @@ class Readback:
             and unchanged
             and (storage.snapshot is self._snapshot or storage.ledger.holds(CPU, self._nbytes))
         ):
-            return storage.array(self._shape)  # one copy serves us and the tensor's cache
+            return storage.array(self._shape)  # One copy serves us and the tensor's cache.
         memory = self._allocator._take_host(self._nbytes)
         self._snapshot.read_into(memory)
         memory.flags.writeable = False

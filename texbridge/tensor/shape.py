@@ -11,6 +11,7 @@ from texbridge.errors import BadIndexError, BadTypeError, BadValueError
 
 MAX_RANK = 8
 LAYOUTS = ("NHWC", "NCHW")
+_PICKLE_VERSION = 1
 
 
 def check_layout(layout: object) -> str:
@@ -51,6 +52,12 @@ class Shape(tuple[int, ...]):
                 f"shape is {sizes}; expected at most {MAX_RANK} dimensions, none of them negative."
             )
         return tuple.__new__(cls, sizes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION}  # The sizes are pickled as a tuple's are.
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        checks.pickled_fields("Shape", state, _PICKLE_VERSION)
 
     @classmethod
     def holding(cls, size: int, dimensions: Any) -> "Shape":

@@ -1,15 +1,14 @@
 """Who holds the memory."""
 
-import weakref
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-from texbridge.tensor.allocator import allocators
+from texbridge import checks
+from texbridge.gl.pool import Working, pools
+from texbridge.tensor import snapshot
+from texbridge.tensor.view import live
 
-if TYPE_CHECKING:
-    from texbridge.tensor.tensor import Tensor
-
-live: "dict[int, weakref.ref[Tensor]]" = {}
+_PICKLE_VERSION = 1
 
 
 class TensorStats(NamedTuple):
@@ -22,6 +21,12 @@ class TensorStats(NamedTuple):
     gpu_bytes: int
     cpu_bytes: int
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        checks.pickled_fields("TensorStats", state, _PICKLE_VERSION)
+
 
 @dataclass(frozen=True)
 class MemoryStats:
@@ -29,6 +34,8 @@ class MemoryStats:
 
     tensors: tuple[TensorStats, ...]
     pooled_bytes: int
+    working_bytes: int = 0  # the part of `pooled_bytes` that conversions and transfers work in
+    readback_bytes: int = 0  # the staging buffers of readbacks that have not been collected
 
     @property
     def gpu_bytes(self) -> int:
@@ -40,6 +47,12 @@ class MemoryStats:
         """The caches of live tensors."""
         return sum(each.cpu_bytes for each in self.tensors)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": _PICKLE_VERSION, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(checks.pickled_fields("MemoryStats", state, _PICKLE_VERSION))
+
     def __str__(self) -> str:
         rows = [
             (
@@ -49,7 +62,11 @@ class MemoryStats:
             )
             for each in self.tensors
         ]
-        rows.append((self.gpu_bytes, self.cpu_bytes, f"in all, and {self.pooled_bytes:,} pooled"))
+        rest = (
+            f"{self.pooled_bytes:,} pooled ({self.working_bytes:,} of them working memory) and "
+            f"{self.readback_bytes:,} in readbacks"
+        )
+        rows.append((self.gpu_bytes, self.cpu_bytes, f"in all, and {rest}"))
         lines = (f"{gpu:>13,} {cpu:>13,}  {what}" for gpu, cpu, what in rows)
         return "\n".join([f"{'GPU bytes':>13} {'CPU bytes':>13}  Tensor", *lines])
 
@@ -66,9 +83,17 @@ def memory_stats() -> MemoryStats:
             continue
         buffer, cache = (None, None) if storage in counted else (storage.buffer, storage.cache)
         counted.add(storage)
-        gpu_bytes = 0 if buffer is None or storage.loan else buffer.size
+        if buffer and storage.loan:
+            buffer = storage.loan.padded_copy
+        gpu_bytes = 0 if buffer is None else buffer.size
         cpu_bytes = 0 if cache is None else cache.size
         description = tensor.name, tuple(tensor.shape), tensor.dtype.name, tensor.nbytes
         rows.append(TensorStats(*description, gpu_bytes, cpu_bytes))
     rows.sort(key=lambda row: (-row.gpu_bytes - row.cpu_bytes, -row.nbytes))
-    return MemoryStats(tuple(rows), sum(each.pooled_bytes for each in list(allocators)))
+    pooled = [block for pool in list(pools) for block in pool.held()]
+    return MemoryStats(
+        tuple(rows),
+        pooled_bytes=sum(block.size for block in pooled),
+        working_bytes=sum(block.size for block in pooled if isinstance(block, Working)),
+        readback_bytes=sum(staging.size for staging in snapshot.held.copy()),
+    )

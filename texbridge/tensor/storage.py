@@ -3,7 +3,6 @@
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,6 @@ from texbridge.tensor.ledger import CPU, GPU, ZEROS, Ledger
 from texbridge.tensor.loan import Loan
 from texbridge.tensor.shape import Shape
 from texbridge.tensor.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from texbridge.tensor.cuda_runtime import Registration
 
 EDIT = "edit()"
 _MOST_WARM_SHAPES = 16
@@ -32,7 +28,6 @@ class Storage:
 
     buffer: Buffer | None = None
     loan: Loan | None = None
-    registration: "Registration | None" = None
     cache: np.ndarray | None = None
     snapshot: Snapshot | None = None  # a readback of the current values, under way
     version = 0  # changes whenever the values may have
@@ -47,7 +42,7 @@ class Storage:
         self.nbytes = nbytes
         self.allocator = allocator
         self.ledger = Ledger(nbytes)
-        self.warm: dict[Shape, np.ndarray] = {}  # read-only views, for as long as they are current
+        self.warm: dict[Shape, np.ndarray] = {}  # the read-only arrays that are still current
 
     # Lifetime
 
@@ -55,7 +50,7 @@ class Storage:
         """Free the memory if this was the last user. Makes no GL call, so is safe anywhere."""
         self.users -= 1
         if not self.users:
-            self._changed()
+            self.version += 1
             self._drop_cache()
             self.drop_buffer()
 
@@ -90,17 +85,14 @@ class Storage:
 
     def wrote(self, side: int, nbytes: int) -> None:
         """Record that `side` has new values."""
-        self._changed()
+        self.version += 1
+        self.snapshot = None
+        self.warm.clear()
         self.ledger.claim(side, nbytes)
         if side != GPU and self.buffer and (self.loan or self.open_binds):
             self.on_gpu(self.buffer.device, nbytes)  # others read the buffer without asking
             if self.volatile:
                 self.ledger.claim(GPU, nbytes)
-
-    def _changed(self) -> None:
-        self.version += 1
-        self.snapshot = None
-        self.warm.clear()
 
     # The CPU side
 
@@ -157,14 +149,14 @@ class Storage:
             np.copyto(self.typed(cache, Shape(values.shape)), values, casting="unsafe")
             self.wrote(CPU, nbytes)
         else:
-            self._prepare(self.buffer).write(np.ascontiguousarray(values, self.dtype))
+            self._after_others(self.buffer).write(np.ascontiguousarray(values, self.dtype))
             self.wrote(GPU, nbytes)
 
     def fill(self, value: np.ndarray, nbytes: int) -> None:
         self.require_free()
         pattern = value.tobytes()
         if self.buffer is not None:
-            self._prepare(self.buffer).fill(pattern, nbytes)
+            self._after_others(self.buffer).fill(pattern, nbytes)
             self.wrote(GPU, nbytes)
         elif any(pattern):
             self.replace(np.broadcast_to(value, nbytes // len(pattern)))
@@ -198,6 +190,7 @@ class Storage:
         return cache
 
     def _gather(self, target: np.ndarray, nbytes: int) -> None:
+        """Fill `target` with the current values, each run from the nearest place that has it."""
         for start, end, holders in self.ledger.spans(nbytes):
             if holders & CPU:
                 assert self.cache is not None
@@ -209,7 +202,7 @@ class Storage:
                 self.snapshot.read_into(target[start:end], start)
             else:
                 assert self.buffer is not None
-                self._prepare(self.buffer).read_into(target[start:end], start)
+                self._after_others(self.buffer).read_into(target[start:end], start)
 
     def _drop_cache(self) -> None:
         self.warm.clear()
@@ -222,27 +215,27 @@ class Storage:
             return None
         if self.snapshot and self.snapshot.nbytes >= nbytes:
             return self.snapshot
-        snapshot = Snapshot(self.on_gpu(self.buffer.device, nbytes), nbytes, self.allocator)
+        snapshot = Snapshot(self.on_gpu(self.buffer.device, nbytes), nbytes, self.allocator._pool)
         if not self.volatile:
             self.snapshot = snapshot
         return snapshot
 
     # The GPU side
 
-    def _prepare(self, buffer: Buffer) -> Buffer:
+    def _after_others(self, buffer: Buffer) -> Buffer:
         """Order our next access after the shaders that others may have run on the buffer."""
-        if self.volatile:
+        if self.loan or self.open_writable_binds:
             with buffer.device.guard:
                 buffer.device.barrier()
         return buffer
 
     def on_gpu(self, device: Device, nbytes: int) -> Buffer:
-        """Return the buffer, with its first `nbytes` current."""
-        self.require_free()
+        """Return the buffer, with its first `nbytes` current. `device` must be current."""
+        if self.lent_to or self.loan:
+            self.require_free()
         buffer = self.buffer
         if buffer is None:
-            device.require_current()
-            buffer = self.buffer = self.allocator._take_buffer(device, self.nbytes, Buffer)
+            buffer = self.buffer = self.allocator._pool.take_or_make(device, self.nbytes, Buffer)
             _buffers_in_use.add(buffer)
         elif buffer.device is not device:
             buffer.device.require_current()
@@ -250,12 +243,12 @@ class Storage:
                 "This tensor lives in another GL context than the one that this call uses. Call "
                 "detach() under the tensor's own context first, which moves it to the CPU."
             )
-        if not self.ledger.holds(GPU, nbytes):
+        if nbytes and not self.ledger.holds(GPU, nbytes):
             for start, end, holders in self.ledger.spans(nbytes):
                 if not holders & GPU:
                     self._send(buffer, start, end, holders)
             self.ledger.add(GPU, nbytes)
-        return self._prepare(buffer)
+        return self._after_others(buffer) if self.loan or self.open_binds else buffer
 
     def _send(self, buffer: Buffer, start: int, end: int, holders: int) -> None:
         if holders & ZEROS:
@@ -306,21 +299,17 @@ class Storage:
         self.drop_buffer()
 
     def drop_buffer(self) -> None:
-        buffer, loan, registration = self.buffer, self.loan, self.registration
+        buffer, loan = self.buffer, self.loan
         if buffer is None:
             return
-        self.buffer = self.loan = self.registration = self.snapshot = None
+        self.buffer = self.loan = self.snapshot = None
         _buffers_in_use.discard(buffer)
         if self.users:
             self.ledger.forget(GPU)
-        if registration:
-            registration.end()
         if loan:
             loan.end()
-        elif registration:  # behind the unregistering, which is deferred too
-            buffer.device.defer(self.allocator._give_buffer, buffer)
         elif not buffer.device.closed_because:
-            self.allocator._give_buffer(buffer)
+            self.allocator._pool.give(buffer)
 
 
 def _inside(block: str) -> StateError:

@@ -1,7 +1,5 @@
 """The Tensor: a shape on a storage. Arguments are checked here, and the work is done elsewhere."""
 
-import math
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import Any, Self
@@ -10,20 +8,20 @@ import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.errors import BadTypeError, BadValueError, StateError
-from texbridge.gl.buffer import Buffer, check_size
+from texbridge.errors import BadTypeError, BadValueError
+from texbridge.gl.buffer import Buffer
 from texbridge.gl.context import current_device
 from texbridge.gl.device import Device
-from texbridge.tensor import blocks, cuda, dlpack, dtypes, indexing, intake, pickling, stats, writes
-from texbridge.tensor.allocator import DEFAULT, Allocator, Scope, current_scope
-from texbridge.tensor.ledger import CPU, GPU, ZEROS
+from texbridge.tensor import blocks, dlpack, dtypes, indexing, intake, pickling, writes
+from texbridge.tensor.cuda import lending
+from texbridge.tensor.cuda.source import CudaSource
 from texbridge.tensor.loan import Loan
 from texbridge.tensor.readback import Readback
-from texbridge.tensor.shape import Shape, Shaped, check_layout
-from texbridge.tensor.storage import Storage
+from texbridge.tensor.shape import Shape, check_layout
+from texbridge.tensor.view import View, collect
 
 
-class Tensor(Shaped):
+class Tensor(View):
     """Values in an SSBO, with a row-major cache on the CPU.
 
         t = tb.Tensor([[1.0, 2.0], [3.0, 4.0]])
@@ -31,10 +29,6 @@ class Tensor(Shaped):
     A read, on either side and through any view, sees the latest write, and an array that was
     handed out keeps its values. Whatever reaches the GPU needs the tensor's context to be current.
     """
-
-    _storage: Storage | None = None
-    _base: "Tensor | None" = None
-    _scope: Scope | None = None
 
     # Creation
 
@@ -62,29 +56,6 @@ class Tensor(Shaped):
         except BaseException:
             self.release()
             raise
-
-    def _start(
-        self, shape: Any, dtype: Any, layout: str | None, name: str, storage: Storage | None = None
-    ) -> None:
-        self._dtype = dtypes.resolve(dtype)
-        # The conversions refuse a doubtful shape unless someone said where its channels are.
-        self._layout_stated = layout is not None
-        self._layout = "NHWC" if layout is None else check_layout(layout)
-        self._set_shape(Shape(shape))
-        # An empty tensor takes no memory, but NumPy still has to describe its other dimensions.
-        extent = self._size or math.prod(filter(None, self._shape))
-        check_size(extent * self._dtype.itemsize, "A tensor")
-        if not isinstance(name, str):
-            raise BadTypeError(f"name is {name!r}; expected a string.")
-        self.name = name
-        scope = self._scope = current_scope.get()
-        if scope:
-            scope.tensors.add(self)
-        if storage is None:
-            storage = Storage(self._dtype, self._nbytes, scope.allocator if scope else DEFAULT)
-        storage.users += 1
-        self._storage = storage
-        stats.live[id(self)] = weakref.ref(self)
 
     @classmethod
     def empty(
@@ -158,32 +129,6 @@ class Tensor(Shaped):
         tensor._live.borrow(loan, capacity * dtype.itemsize)
         return tensor
 
-    # Description
-
-    @property
-    def capacity(self) -> int:
-        """The most elements that `resize` allows."""
-        return self._live.nbytes // self._dtype.itemsize
-
-    @property
-    def location(self) -> str:
-        """Where the current values are: "cpu", "gpu" or "both"."""
-        ledger = self._live.ledger
-        if not ledger.holds(CPU | ZEROS, self._nbytes):
-            return "gpu"
-        return "both" if self._device and ledger.holds(GPU, self._nbytes) else "cpu"
-
-    @property
-    def allocator(self) -> Allocator:
-        """The pool that the memory comes from and returns to."""
-        return self._live.allocator
-
-    def __repr__(self) -> str:
-        name = f"{self.name!r}, " if self.name else ""
-        state = "released" if self.released else f"on {self.location}"
-        view = ", view" if self.is_view else ""
-        return f"Tensor({name}{self._shape}, {self._dtype}, {self._layout}, {state}{view})"
-
     # Reading and writing on the CPU
 
     def numpy(self) -> np.ndarray:
@@ -200,11 +145,12 @@ class Tensor(Shaped):
 
     def upload(self, data: Any) -> None:
         """Replace the values by `data`, converted to this dtype. It may be flat, or on CUDA."""
-        source = _source(data, self._dtype, self._device)
+        is_ready = type(data) is np.ndarray and data.dtype is self._dtype
+        source = data if is_ready else _source(data, self._dtype, self._device)
         self._shape.require_fit(source.shape)
         self._assign(source)
 
-    def _assign(self, source: "np.ndarray | Tensor | cuda.CudaSource") -> None:
+    def _assign(self, source: "np.ndarray | Tensor | CudaSource") -> None:
         if isinstance(source, np.ndarray):
             self._live.replace(source)
         elif isinstance(source, Tensor):
@@ -217,7 +163,7 @@ class Tensor(Shaped):
         self._live.fill(intake.as_element(value, self._dtype), self._nbytes)
 
     def __getitem__(self, key: Any) -> Any:
-        try:  # the whole of a warm read; `indexing` explains any failure
+        try:  # This line is the whole of a cached read. On any failure, `indexing` starts again.
             return self._storage.warm[self._shape][key]  # type: ignore[union-attr]
         except Exception:
             pass
@@ -232,7 +178,7 @@ class Tensor(Shaped):
         return indexing.Flat(self)
 
     def __iter__(self) -> Iterator[Any]:
-        len(self)  # a scalar has no items
+        len(self)  # This refuses a scalar, which has no items.
         return iter(self.numpy())
 
     def __contains__(self, value: Any) -> bool:
@@ -267,16 +213,16 @@ class Tensor(Shaped):
 
     def cuda(
         self, stream: Any = None, readonly: bool = False
-    ) -> AbstractContextManager[cuda.CudaView]:
+    ) -> AbstractContextManager[lending.CudaView]:
         """Yield the SSBO as CUDA memory, through DLPack. The memory is gone after the block.
 
         `stream` defaults to PyTorch's current stream if that is in use, else to CUDA's default.
         """
-        return cuda.lending(self, stream, checks.flag("readonly", readonly))
+        return lending.mapped(self, stream, checks.flag("readonly", readonly))
 
     def to_torch(self, device: Any = "cuda") -> Any:
         """Return a PyTorch tensor that is yours to keep. On CUDA, the copy stays on the GPU."""
-        return cuda.to_torch(self, device)
+        return lending.to_torch(self, device)
 
     # Views and copies
 
@@ -307,19 +253,6 @@ class Tensor(Shaped):
                 f"{self.capacity:,}. Create the tensor at its largest size, then shrink it."
             )
         self._set_shape(shape)
-
-    @property
-    def base(self) -> "Tensor | None":
-        """The tensor that this one is a view of, or None."""
-        return self._base
-
-    @property
-    def is_view(self) -> bool:
-        return self._base is not None
-
-    def shares_memory(self, other: object) -> bool:
-        """Say whether `other` is a tensor on the same storage."""
-        return isinstance(other, Tensor) and other._storage is self._live
 
     def copy(self) -> Self:
         """Return an independent tensor, made on the GPU if the values are there."""
@@ -371,52 +304,14 @@ class Tensor(Shaped):
         """
         storage, old_device = self._live, self._device
         storage.attach(Loan(buffer, storage.nbytes, on_release), checks.flag("upload", upload))
-        _collect(old_device)
+        collect(old_device)
 
     def detach(self) -> moderngl.Buffer | None:
         """Move this tensor and its views to the CPU. Return the buffer if it was borrowed."""
         loan, device = self._live.loan, self._device
         self._live.detach()
-        _collect(device)
+        collect(device)
         return loan.owner if loan else None
-
-    # Lifetime
-
-    def release(self) -> None:
-        """End this tensor. The memory goes back to the pool when its last view does."""
-        device = None if self.released else self._device
-        self.__del__()
-        _collect(device)
-
-    def __del__(self) -> None:
-        # Makes no GL call: the collector can run on any thread, and in the middle of our own calls.
-        storage = self._storage
-        if storage is not None:
-            self._storage = self._base = None
-            if stats is not None:  # modules are emptied as the interpreter exits
-                stats.live.pop(id(self), None)
-                storage.drop_user()
-
-    @property
-    def released(self) -> bool:
-        return self._storage is None
-
-    def take_ownership(self) -> Self:
-        """Keep this tensor alive past the `with Allocator()` block that it was made in."""
-        if self.released:
-            raise self._released_error()
-        if self._scope:
-            self._scope.tensors.discard(self)
-            self._scope = None
-        return self
-
-    def __enter__(self) -> Self:
-        if self.released:
-            raise self._released_error()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.release()
 
     # Python's protocols
 
@@ -443,7 +338,7 @@ class Tensor(Shaped):
                 "A Tensor exports only a copy on the CPU, since consumers may write to what they "
                 "get. To share memory, use numpy(), `with t.edit()` or `with t.cuda()`."
             )
-        return dlpack.export(self.download(), dlpack.ON_CPU, max_version)
+        return dlpack.export(self.download(), dlpack.ON_CPU, max_version, copied=True)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return dlpack.ON_CPU
@@ -463,57 +358,38 @@ class Tensor(Shaped):
 
     # For the conversions
 
-    @property
-    def _given_layout(self) -> str | None:
-        """The `layout=` that makes another tensor like this one."""
-        return self._layout if self._layout_stated else None
+    @classmethod
+    def _picture_from_cuda(cls, data: Any, layout: str) -> Self:
+        """Copy CUDA pictures, whose shape is in `layout`, into whichever layout their memory has.
 
-    @property
-    def _live(self) -> Storage:
-        if self._storage is None:
-            raise self._released_error()
-        return self._storage
-
-    def _released_error(self) -> StateError:
-        remedy = "Create a new one, or keep a copy() or a view() before releasing it."
-        if self._scope:
-            remedy = "To keep one past its `with Allocator()` block, call take_ownership() there."
-        return StateError(f"This tensor was released: {self!r}. {remedy}")
-
-    @property
-    def _device(self) -> Device | None:
-        """The Device whose buffer this tensor uses; None while it is on the CPU alone."""
-        buffer = self._live.buffer
-        return None if buffer is None else buffer.device
-
-    def _home(self) -> Device:
-        return self._device or current_device()
+        So a view such as `x.permute(0, 2, 3, 1)` takes one plain copy too, and no transpose.
+        """
+        source = CudaSource(data, current_device())
+        layout = source.follow_memory(check_layout(layout))
+        tensor = cls.empty(source.shape, source.dtype, layout=layout)
+        source.copy_into(tensor._live)
+        return tensor
 
     def _read_on(self, device: Device) -> Buffer:
         """Return the buffer with the current values. It is ours for as long as this tensor is."""
-        return self._live.for_shaders(device, self._nbytes)
+        return (self._storage or self._live).for_shaders(device, self._nbytes)
 
     def _writing_on(self, device: Device, whole: bool) -> writes.ShaderWrite:
         """Yield the buffer to write. `whole` promises that all `nbytes`, and no more, will be."""
-        return writes.ShaderWrite(self._live, device, self._nbytes, whole)
+        return writes.ShaderWrite(self._storage or self._live, device, self._nbytes, whole)
 
 
 def _source(
     data: Any, dtype: np.dtype | None, device: Device | None
-) -> "np.ndarray | Tensor | cuda.CudaSource":
+) -> "np.ndarray | Tensor | CudaSource":
     """Return `data` as something with a shape, a size and a dtype that can become `dtype`."""
-    source: np.ndarray | Tensor | cuda.CudaSource
+    source: np.ndarray | Tensor | CudaSource
     if isinstance(data, Tensor):
         source = data
     elif intake.is_on_cuda(data):
-        source = cuda.CudaSource(data, device or current_device())
+        source = CudaSource(data, device or current_device())
     else:
         source = intake.as_host_array(data, dtype)
     if dtype is not None:
         intake.check_assignable(source.dtype, dtype)
     return source
-
-
-def _collect(device: Device | None) -> None:
-    if device is not None:
-        device.collect()

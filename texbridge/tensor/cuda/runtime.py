@@ -1,14 +1,12 @@
-"""NVIDIA's runtime, loaded on first use: errors, devices, streams and registered buffers."""
+"""NVIDIA's runtime, loaded on first use: errors, devices and streams."""
 
 import importlib
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from texbridge import checks
 from texbridge.errors import BadTypeError, DriverError, LimitError, MissingPackageError
-from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
 
 # CUDA and DLPack both call the legacy default stream 1. DLPack forbids 0, which is ambiguous.
@@ -16,7 +14,7 @@ DEFAULT_STREAM = 1
 _THROUGH_THE_CPU = "Otherwise go through the CPU, with t.numpy() and x.cpu()."
 
 
-def _runtime() -> Any:
+def bindings() -> Any:
     try:
         return importlib.import_module("cuda.bindings.runtime")
     except ImportError:
@@ -28,13 +26,13 @@ def _runtime() -> Any:
 
 def call(name: str, *arguments: Any, remedy: str = "") -> list[Any]:
     """Call a runtime function, and return its results without the error code."""
-    runtime = _runtime()
+    runtime = bindings()
     try:
         error, *results = getattr(runtime, name)(*arguments)
-    except (OSError, RuntimeError) as missing:  # the bindings raise if a library does not load
+    except (OSError, RuntimeError) as missing:  # The bindings raise if a library does not load.
         raise DriverError(f"{name} could not be called ({missing}). {remedy}".strip()) from None
     if error:
-        runtime.cudaGetLastError()  # or PyTorch would report it as its own
+        runtime.cudaGetLastError()  # Clear it, or PyTorch would report it as its own.
         kind = LimitError if error.name == "cudaErrorMemoryAllocation" else DriverError
         raise kind(f"{name} failed with {error.name}. {remedy}".strip())
     return list(results)
@@ -61,7 +59,7 @@ def _ordinal_of(device: Device) -> int:
         "NVIDIA's OpenGL driver (in a container, add 'graphics' to NVIDIA_DRIVER_CAPABILITIES) "
         f"and run on that GPU. {_THROUGH_THE_CPU}"
     )
-    which = _runtime().cudaGLDeviceList.cudaGLDeviceListAll
+    which = bindings().cudaGLDeviceList.cudaGLDeviceListAll
     return int(call("cudaGLGetDevices", 1, which, remedy=remedy)[1][0])
 
 
@@ -94,9 +92,9 @@ def stream_handle(stream: Any, ordinal: int) -> int:
     return handle or DEFAULT_STREAM
 
 
-def order(first: int, then: int) -> None:
+def order_streams(first: int, then: int) -> None:
     """Make later work on one stream wait for what another holds now. The CPU does not wait."""
-    (event,) = call("cudaEventCreateWithFlags", _runtime().cudaEventDisableTiming)
+    (event,) = call("cudaEventCreateWithFlags", bindings().cudaEventDisableTiming)
     try:
         call("cudaEventRecord", event, first)
         call("cudaStreamWaitEvent", then, event, 0)
@@ -105,40 +103,5 @@ def order(first: int, then: int) -> None:
 
 
 def copy_on_device(target: int, source: int, nbytes: int, stream: int) -> None:
-    kind = _runtime().cudaMemcpyKind.cudaMemcpyDeviceToDevice
+    kind = bindings().cudaMemcpyKind.cudaMemcpyDeviceToDevice
     call("cudaMemcpyAsync", target, source, nbytes, kind, stream)
-
-
-class Registration:
-    """A buffer that CUDA knows. Make it inside the guard, with `ordinal` as the current device."""
-
-    def __init__(self, buffer: Buffer, ordinal: int) -> None:
-        self.buffer = buffer
-        self._ordinal = ordinal
-        (self._resource,) = call("cudaGraphicsGLRegisterBuffer", buffer.name, 0)
-        self._finalizer = weakref.finalize(
-            self, buffer.device.defer, _unregister, self._resource, ordinal, buffer
-        )
-        self._finalizer.atexit = False
-
-    def end(self) -> None:
-        """Unregister when the context is next used, as dropping this object would."""
-        self._finalizer()
-
-    @contextmanager
-    def mapped(self, stream: int) -> Iterator[int]:
-        """Yield the address. Work on `stream` comes after earlier GL calls, and before later."""
-        device = self.buffer.device
-        with device.guard:
-            device.barrier()
-            call("cudaGraphicsMapResources", 1, self._resource, stream)
-        try:
-            yield int(call("cudaGraphicsResourceGetMappedPointer", self._resource)[0])
-        finally:
-            with device.guard, on_device(self._ordinal):
-                call("cudaGraphicsUnmapResources", 1, self._resource, stream)
-
-
-def _unregister(resource: Any, ordinal: int, _keep_until_now: Buffer) -> None:
-    with on_device(ordinal):
-        call("cudaGraphicsUnregisterResource", resource)

@@ -1,4 +1,4 @@
-"""A strict stand-in for NVIDIA's runtime, which fails on what its documentation forbids.
+"""A strict fake of NVIDIA's runtime, which fails on what its documentation forbids.
 
 Device memory is host memory. A mapped buffer is a copy at a fresh address, written back at unmap.
 Each call is also made on the real package, so that it checks the number and types of arguments.
@@ -9,10 +9,12 @@ import ctypes
 import numpy as np
 from cuda.bindings import runtime as real
 
-from texbridge.gl import api, native
+from texbridge.gl import constants as GL
+from texbridge.gl import native
 from texbridge.gl.context import current_device
 from texbridge.tensor import dlpack
 
+BUFFER_SIZE = 0x8764
 SUCCESS = real.cudaError_t.cudaSuccess
 # Harmless only where the real runtime gives up before it looks at our made-up handles.
 CAN_TRY_REAL_CALLS = real.cudaGetDeviceCount()[0] in (
@@ -66,10 +68,10 @@ class Driver:
         gl, size = current_device().gl, ctypes.c_int()
         get = ctypes.CFUNCTYPE(None)(native.load_function("glGetBufferParameteriv"))
         with current_device().guard as state:
-            state.bind_buffer(api.COPY_READ_BUFFER, resource.name)
-            get(api.COPY_READ_BUFFER, 0x8764, ctypes.byref(size))
+            state.bind_buffer(GL.COPY_READ_BUFFER, resource.name)
+            get(GL.COPY_READ_BUFFER, BUFFER_SIZE, ctypes.byref(size))
             memory = np.empty(size.value, np.uint8)
-            self.read(api.COPY_READ_BUFFER, 0, memory.size, memory.ctypes.data)
+            self.read(GL.COPY_READ_BUFFER, 0, memory.size, memory.ctypes.data)
         assert not gl.GetError()
         resource.memory = memory
 
@@ -81,8 +83,8 @@ class Driver:
         resource = self.resource(handle)
         memory, resource.memory = resource.memory, None
         with current_device().guard as state:
-            state.bind_buffer(api.COPY_WRITE_BUFFER, resource.name)
-            self.write(api.COPY_WRITE_BUFFER, 0, memory.size, memory.ctypes.data)
+            state.bind_buffer(GL.COPY_WRITE_BUFFER, resource.name)
+            self.write(GL.COPY_WRITE_BUFFER, 0, memory.size, memory.ctypes.data)
         memory[:] = 0xEE
         self.retired.append(memory)
 
@@ -157,9 +159,10 @@ class Runtime:
     def gl_checks(self):
         """Return replacements for the GL functions that must stay away from CUDA's buffers."""
 
-        def untouched_while_mapped(position):
+        def untouched_while_mapped(*positions):
             def check(function, *arguments):
-                assert arguments[position] not in self.driver.registered(mapped_only=True)
+                mapped = self.driver.registered(mapped_only=True)
+                assert not any(arguments[position] in mapped for position in positions)
                 return function(*arguments)
 
             return check
@@ -171,6 +174,10 @@ class Runtime:
         return {
             "BindBuffer": untouched_while_mapped(1),
             "BindBufferRange": untouched_while_mapped(2),
+            "BufferSubData": untouched_while_mapped(0),
+            "GetBufferSubData": untouched_while_mapped(0),
+            "CopyBufferSubData": untouched_while_mapped(0, 1),
+            "ClearNamedBufferSubData": untouched_while_mapped(0),
             "DeleteBuffers": delete,
         }
 

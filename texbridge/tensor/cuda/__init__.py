@@ -1,0 +1,1 @@
+"""Moving tensors between GL and CUDA on the device, without touching the CPU."""
