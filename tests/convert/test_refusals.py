@@ -65,7 +65,7 @@ def it(ctx):
         ({"function": 1, "self": 1}, TypeError, "no option"),
         ({"sise": (1, 1)}, TypeError, "Did you mean size="),
         ({"transform": "YOLO"}, TypeError, "tb.Transform"),
-        ({"transform": tb.presets.IMAGENET, "size": (300, 300)}, ValueError, "Raise resize="),
+        ({"transform": tb.presets.IMAGENET, "resize": 9, "out": None}, ValueError, "leaves only"),
         ({"out": np.zeros(3)}, TypeError, "tb.Tensor"),
         ({"out": tb.Tensor.empty((1, 3, 8, 8))}, ValueError, "8 channels.*layout"),
         ({"out": tb.Tensor.empty(5)}, ValueError, "not a picture"),
