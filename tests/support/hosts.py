@@ -222,7 +222,10 @@ def close_and_reopen(host):
     for _ in range(3):
         old = host()
     assert visits == [SIZE, RESIZED] * 3, visits
-    refused(lambda: tb.to_tensor(old.texture), "context")
+    if host in (in_pyglet, in_moderngl_window):  # pyglet's hidden window shares with them all.
+        np.testing.assert_array_equal(tb.to_image(old.texture), old.picture)
+    else:
+        refused(lambda: tb.to_tensor(old.texture), "context")
 
 
 def two_windows():

@@ -36,7 +36,10 @@ def display():
 
 
 def without_display():
-    return {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    """Return the environment for a program with no display, which can import `support`."""
+    kept = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    folders = filter(None, [str(ROOT / "tests"), kept.get("PYTHONPATH")])
+    return kept | {"PYTHONPATH": os.pathsep.join(folders)}
 
 
 def python(*arguments, env=None, cwd=None, status=0):

@@ -1,14 +1,14 @@
 """Pictures that a shader cannot reach: renderbuffers, multisampled textures and windows.
 
-They are copied to and from a plain texture. Call inside the guard.
+They are copied to and from a plain texture. For that we attach them to framebuffers of our own, so
+the host's framebuffers never change. Call inside the guard.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from ctypes import c_uint
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
-from texbridge.errors import BadValueError, StateError
+from texbridge.errors import BadIndexError, BadValueError, StateError
 from texbridge.gl import api, formats, native, textures
 from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
@@ -16,215 +16,350 @@ from texbridge.gl.device import Device
 from texbridge.gl.formats import Format
 from texbridge.gl.textures import Texture
 
-_CHANNEL_SIZES, _DEPTH_SIZE, _STENCIL_SIZE = (
-    (
-        GL.FRAMEBUFFER_ATTACHMENT_RED_SIZE,
-        GL.FRAMEBUFFER_ATTACHMENT_GREEN_SIZE,
-        GL.FRAMEBUFFER_ATTACHMENT_BLUE_SIZE,
-        GL.FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE,
-    ),
-    GL.FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE,
-    GL.FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE,
-)
-_RENDERBUFFER_FACTS = (
-    GL.RENDERBUFFER_WIDTH,
-    GL.RENDERBUFFER_HEIGHT,
-    GL.RENDERBUFFER_INTERNAL_FORMAT,
-)  # width, height and internal format
-_TEXTURE_FACTS = (textures.WIDTH, textures.HEIGHT, textures.INTERNAL_FORMAT)
-_SRGB_FORMATS = (formats.FORMATS["srgb8"].internal, formats.FORMATS["srgb8_alpha8"].internal)
-# A window's format is 0 here. For these, the stand-in's format follows from the bits.
-_UNSIZED_FORMATS = (
-    0,
-    3,
-    4,
-    GL.DEPTH_COMPONENT,
-    GL.RED,
-    GL.RGB,
-    GL.RGBA,
-    GL.RG,
-    GL.DEPTH_STENCIL,
-    GL.SRGB,
-    GL.SRGB_ALPHA,
-)
-# By the bits of depth: without stencil, and with it.
-_DEPTH_FORMATS = {
-    16: (GL.DEPTH_COMPONENT16,) * 2,
-    24: (GL.DEPTH_COMPONENT24, GL.DEPTH24_STENCIL8),
-    32: (GL.DEPTH_COMPONENT32,) * 2,
-    "float": (GL.DEPTH_COMPONENT32F, GL.DEPTH32F_STENCIL8),
+_BINDINGS = {
+    GL.READ_FRAMEBUFFER: GL.READ_FRAMEBUFFER_BINDING,
+    GL.DRAW_FRAMEBUFFER: GL.DRAW_FRAMEBUFFER_BINDING,
 }
-_PACKED_FORMATS = {5: GL.RGB565, 10: GL.RGB10_A2}  # by the bits of red
+_CHANNEL_SIZES = (
+    GL.FRAMEBUFFER_ATTACHMENT_RED_SIZE,
+    GL.FRAMEBUFFER_ATTACHMENT_GREEN_SIZE,
+    GL.FRAMEBUFFER_ATTACHMENT_BLUE_SIZE,
+    GL.FRAMEBUFFER_ATTACHMENT_ALPHA_SIZE,
+)
+_SRGB_FORMATS = {GL.SRGB8, GL.SRGB8_ALPHA8}
+# These internal formats leave the bits to the driver. 3 and 4 are GL 1.0's RGB and RGBA, and 0
+# stands for a window, which has no internal format.
+_UNSIZED_COLOUR = {0, 3, 4, GL.RED, GL.RG, GL.RGB, GL.RGBA, GL.SRGB, GL.SRGB_ALPHA}
+_UNSIZED = _UNSIZED_COLOUR | {GL.DEPTH_COMPONENT, GL.DEPTH_STENCIL}
+_PACKED_BY_RED_BITS = {5: GL.RGB565, 10: GL.RGB10_A2}
+_DEPTH_BY_BITS = {16: GL.DEPTH_COMPONENT16, 24: GL.DEPTH_COMPONENT24, 32: GL.DEPTH_COMPONENT32}
+_WITH_STENCIL = {
+    GL.DEPTH_COMPONENT24: GL.DEPTH24_STENCIL8,
+    GL.DEPTH_COMPONENT32F: GL.DEPTH32F_STENCIL8,
+}
+# Qt gives a widget's context an unseen surface of this size, and draws into a framebuffer.
+_PLACEHOLDER_SIZE = 1, 1
 
 
 class Surface(NamedTuple):
-    """One attachment of a framebuffer, or a multisampled texture."""
+    """A renderbuffer, one level of a texture, or, with neither of these, a buffer of the window."""
 
-    framebuffer: int
     attachment: int
     size: tuple[int, int]
     format: Format
     texture: int = 0
-    corner: tuple[int, int] = (0, 0)  # of a part of it, from the bottom left
-    readable: bool = False  # by `download`: not multisampled, and safe from the host's read clamp
+    level: int = 0
+    renderbuffer: int = 0
+    multisampled: bool = False
+    corner: tuple[int, int] = (0, 0)  # where a part of the surface starts, from the bottom left
+
+    @property
+    def is_window(self) -> bool:
+        return not (self.texture or self.renderbuffer)
+
+    @property
+    def readable(self) -> bool:
+        """Whether `download` can read it. The host may have GL clamp other kinds of values."""
+        return self.format.kind == "unorm" and not self.multisampled
 
 
-def of_texture(device: Device, texture: Texture, role: str = "multisampled") -> Surface:
-    """Return a texture as a surface. The two ends of a copy need different roles."""
-    gl = device.gl
-    framebuffer = device.cached(("framebuffer", role), lambda _: gl.ask(gl.GenFramebuffers, 1))
+# Describing
+
+
+def of_texture(device: Device, texture: Texture) -> Surface:
+    """Return a texture as a surface."""
     attachment = GL.DEPTH_ATTACHMENT if texture.format.depth else GL.COLOR_ATTACHMENT0
-    return Surface(framebuffer, attachment, texture.size, texture.format, texture.name)
+    multisampled = texture.target == GL.TEXTURE_2D_MULTISAMPLE
+    return Surface(attachment, texture.size, texture.format, texture.name, 0, 0, multisampled)
 
 
 def current(device: Device) -> Surface:
     """Return what the host's drawing goes to."""
-    name, drawn = map(device.gl.integer, (GL.DRAW_FRAMEBUFFER_BINDING, GL.DRAW_BUFFER0))
-    return inspect(device, name, colour=drawn or GL.COLOR_ATTACHMENT0)
+    if name := device.gl.integer(GL.DRAW_FRAMEBUFFER_BINDING):
+        return _of_attachment(device, name, _drawn_attachment(device))
+    return _of_window(device, depth=False)
 
 
 def inspect(
     device: Device, name: int, *, depth: bool = False, colour: int = GL.COLOR_ATTACHMENT0
 ) -> Surface:
-    """Ask GL about one of a framebuffer's colour attachments, or about its depth."""
-    gl = device.gl
-    if name and not gl.IsFramebuffer(name):
-        raise StateError(f"GL framebuffer {name} does not exist in this context. Was it deleted?")
-    device.guard.bind_framebuffer(GL.DRAW_FRAMEBUFFER, name)
-    if gl.CheckFramebufferStatus(GL.DRAW_FRAMEBUFFER) != GL.FRAMEBUFFER_COMPLETE:
-        raise BadValueError(
-            f"Framebuffer {name} is incomplete. Give it attachments."
-            if name
-            else "This context has no window. Bind a framebuffer, or use a texture."
-        )
-    if name:
-        attachment = GL.DEPTH_ATTACHMENT if depth else colour
-    else:
-        colour = GL.BACK_LEFT if gl.integer(GL.DOUBLEBUFFER) else GL.FRONT_LEFT
-        attachment = GL.DEPTH if depth else colour
+    """Ask GL about one of a framebuffer's colour attachments, or about its depth.
 
-    def ask(fact: int) -> int:
-        return gl.ask(gl.GetFramebufferAttachmentParameteriv, GL.DRAW_FRAMEBUFFER, attachment, fact)
-
-    if not ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE):
-        raise BadValueError(f"The framebuffer has no {'depth' if depth else 'colour'} attachment.")
+    Framebuffer 0, moderngl's `ctx.screen`, stands for whatever the toolkit shows.
+    """
+    gl, index = device.gl, colour - GL.COLOR_ATTACHMENT0
     if not name:
-        (width, height), internal = native.surface_size(), 0
-    elif ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE) == GL.RENDERBUFFER:
-        device.guard.bind_renderbuffer(ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_NAME))
-        get = gl.GetRenderbufferParameteriv
-        width, height, internal = (gl.ask(get, GL.RENDERBUFFER, f) for f in _RENDERBUFFER_FACTS)
-    else:
-        target = GL.TEXTURE_2D_MULTISAMPLE if gl.integer(GL.SAMPLES) else GL.TEXTURE_2D
-        bind_checked(device, ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_NAME), target)
-        get, level = gl.GetTexLevelParameteriv, ask(GL.FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL)
-        width, height, internal = (gl.ask(get, target, level, fact) for fact in _TEXTURE_FACTS)
+        name = _screen_framebuffer(device)
+        if not name and index:
+            raise BadIndexError(f"A window has no colour attachment {index}. Leave that out.")
+        if not name:
+            return _of_window(device, depth)
+        colour = colour if index else _drawn_attachment(device)
+    elif not gl.IsFramebuffer(name):
+        raise StateError(f"GL framebuffer {name} does not exist in this context. Was it deleted?")
+    if index and not 0 <= index < gl.integer(GL.MAX_COLOR_ATTACHMENTS):
+        raise BadIndexError(f"The framebuffer has no colour attachment {index}.")
+    return _of_attachment(device, name, GL.DEPTH_ATTACHMENT if depth else colour)
 
-    if depth:
-        if internal in _UNSIZED_FORMATS:
-            bits = (
-                "float"
-                if ask(GL.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) == GL.FLOAT
-                else ask(_DEPTH_SIZE)
-            )
-            internal = _DEPTH_FORMATS[bits][ask(_STENCIL_SIZE) > 0]
-        found = formats.depth_format(internal)
-    else:
-        sizes = [ask(size) for size in _CHANNEL_SIZES]
-        found = formats.from_sizes(
-            sizes,
-            ask(GL.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE),
-            internal,
-            internal in _SRGB_FORMATS,
+
+def _drawn_attachment(device: Device) -> int:
+    return device.gl.integer(GL.DRAW_BUFFER0) or GL.COLOR_ATTACHMENT0
+
+
+def _screen_framebuffer(device: Device) -> int:
+    """Return the framebuffer that a toolkit has bound in the window's place, or 0.
+
+    One that the user bound through moderngl is an offscreen pass, so it is not the screen.
+    """
+    bound = device.gl.integer(GL.DRAW_FRAMEBUFFER_BINDING)
+    if not bound or not device.context.bound_by_user(bound):
+        return bound
+    if native.surface_size() == _PLACEHOLDER_SIZE:
+        raise BadValueError(
+            "This context has no window of its own, and one of your framebuffers is bound in place "
+            "of the widget's. Bind the widget's again first, or pass it as "
+            "ctx.detect_framebuffer(widget.defaultFramebufferObject())."
         )
-        if internal in _UNSIZED_FORMATS:
-            plain = found.plain(found.channels)
-            found = plain._replace(internal=_PACKED_FORMATS.get(sizes[0], plain.internal))
-    readable = found.kind == "unorm" and not gl.integer(GL.SAMPLES)
-    return Surface(name, attachment, (width, height), found, readable=readable)
+    return 0
+
+
+def _of_window(device: Device, depth: bool) -> Surface:
+    gl = device.gl
+    _bind_briefly(device, GL.DRAW_FRAMEBUFFER, 0)
+    # Outside EGL, a headless context has a hidden window, which nobody would ever see.
+    headless = device.ctx.screen is None
+    if headless or gl.CheckFramebufferStatus(GL.DRAW_FRAMEBUFFER) != GL.FRAMEBUFFER_COMPLETE:
+        raise BadValueError("This context has no window. Bind a framebuffer, or use a texture.")
+    if depth:
+        attachment = GL.DEPTH
+    elif gl.integer(GL.DRAW_BUFFER0) in (GL.FRONT, GL.FRONT_LEFT) or not gl.integer(
+        GL.DOUBLEBUFFER
+    ):
+        attachment = GL.FRONT_LEFT
+    else:
+        attachment = GL.BACK_LEFT
+    cache, key = device.context.cache, ("window", depth)
+    if key not in cache:  # Every surface that a context accepts has the same pixel format.
+        ask = partial(
+            gl.ask, gl.GetFramebufferAttachmentParameteriv, GL.DRAW_FRAMEBUFFER, attachment
+        )
+        if not ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE):
+            raise BadValueError(f"The window has no {'depth' if depth else 'colour'} attachment.")
+        cache[key] = _ask_format(ask, 0, depth), gl.integer(GL.SAMPLES) > 0
+    device.guard.undo_brief_changes()
+    found, multisampled = cache[key]
+    return Surface(attachment, native.surface_size(), found, 0, 0, 0, multisampled)
+
+
+def _of_attachment(device: Device, framebuffer: int, attachment: int) -> Surface:
+    gl, depth = device.gl, attachment == GL.DEPTH_ATTACHMENT
+    if device.direct_state_access:
+        ask = partial(gl.ask, gl.GetNamedFramebufferAttachmentParameteriv, framebuffer, attachment)
+    else:
+        device.guard.bind_framebuffer(GL.READ_FRAMEBUFFER, framebuffer)
+        get = gl.GetFramebufferAttachmentParameteriv
+        ask = partial(gl.ask, get, GL.READ_FRAMEBUFFER, attachment)
+    kind = ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE)
+    if not kind:
+        what = "depth" if depth else "colour"
+        index = "" if depth else f" {attachment - GL.COLOR_ATTACHMENT0}"
+        raise BadValueError(f"The framebuffer has no {what} attachment{index}.")
+    name = ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_NAME)
+    if kind == GL.RENDERBUFFER:
+        texture, level, renderbuffer = 0, 0, name
+        width, height, internal, samples = _ask_renderbuffer(device, name)
+    else:
+        texture, level, renderbuffer = name, ask(GL.FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL), 0
+        width, height, internal, samples = _ask_texture(device, name, level)
+    if not width or not height:
+        raise BadValueError(f"Framebuffer {framebuffer} is incomplete: its attachment is empty.")
+    if internal in _UNSIZED:
+        found = _ask_format(ask, internal, depth)
+    else:
+        found = device.cached(("attachment", internal), lambda _: _ask_format(ask, internal, depth))
+    return Surface(attachment, (width, height), found, texture, level, renderbuffer, samples > 0)
+
+
+def _ask_renderbuffer(device: Device, name: int) -> tuple[int, int, int, int]:
+    """Return a renderbuffer's width, height, internal format and number of samples."""
+    gl = device.gl
+    if not gl.IsRenderbuffer(name):
+        raise StateError("The framebuffer's renderbuffer was released. Create a new one.")
+    if device.direct_state_access:
+        get, subject = gl.GetNamedRenderbufferParameteriv, name
+    else:
+        device.guard.bind_renderbuffer(name)
+        get, subject = gl.GetRenderbufferParameteriv, GL.RENDERBUFFER
+    return (
+        gl.ask(get, subject, GL.RENDERBUFFER_WIDTH),
+        gl.ask(get, subject, GL.RENDERBUFFER_HEIGHT),
+        gl.ask(get, subject, GL.RENDERBUFFER_INTERNAL_FORMAT),
+        gl.ask(get, subject, GL.RENDERBUFFER_SAMPLES),
+    )
+
+
+def _ask_texture(device: Device, name: int, level: int) -> tuple[int, int, int, int]:
+    """Return a texture level's width, height, internal format and whether it has samples."""
+    gl = device.gl
+    if not gl.IsTexture(name):
+        raise StateError("The framebuffer's texture was released. Create a new one.")
+    if device.direct_state_access:
+        target = gl.ask(gl.GetTextureParameteriv, name, GL.TEXTURE_TARGET)
+        if target not in (GL.TEXTURE_2D, GL.TEXTURE_2D_MULTISAMPLE):
+            raise _not_2d(name)
+        get, subject = gl.GetTextureLevelParameteriv, name
+    else:
+        target = GL.TEXTURE_2D
+        if not _try_binding(device, name, target):
+            bind_checked(device, name, target := GL.TEXTURE_2D_MULTISAMPLE)
+        get, subject = gl.GetTexLevelParameteriv, target
+    return (
+        gl.ask(get, subject, level, GL.TEXTURE_WIDTH),
+        gl.ask(get, subject, level, GL.TEXTURE_HEIGHT),
+        gl.ask(get, subject, level, GL.TEXTURE_INTERNAL_FORMAT),
+        target == GL.TEXTURE_2D_MULTISAMPLE,
+    )
+
+
+def _ask_format(ask: Callable[[int], int], internal: int, depth: bool) -> Format:
+    """Describe an attachment, with an internal format that a texture can have."""
+    component_type = ask(GL.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE)
+    if depth:
+        if internal in _UNSIZED:  # A blit of depth needs the very same format at both ends.
+            if component_type == GL.FLOAT:
+                internal = GL.DEPTH_COMPONENT32F
+            else:
+                internal = _DEPTH_BY_BITS[ask(GL.FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)]
+            if ask(GL.FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE):
+                internal = _WITH_STENCIL.get(internal, internal)
+        return formats.depth_format(internal)
+    sizes = [ask(size) for size in _CHANNEL_SIZES]
+    found = formats.from_sizes(sizes, component_type, internal, internal in _SRGB_FORMATS)
+    if internal not in _UNSIZED:
+        return found
+    plain = found.plain(found.channels)
+    return plain._replace(internal=_PACKED_BY_RED_BITS.get(sizes[0], plain.internal))
 
 
 def bind_checked(device: Device, name: int, target: int) -> None:
-    """Bind a foreign texture whose kind is not known. GL 4.3 can tell only by failing."""
+    """Bind a foreign texture whose kind is not known, or refuse it."""
+    if not _try_binding(device, name, target):
+        raise _not_2d(name)
+
+
+def _try_binding(device: Device, name: int, target: int) -> bool:
+    """GL 4.3 tells a texture's kind only by refusing to bind it as another."""
     device.gl.take_error()
     device.guard.bind_texture(api.SPARE_UNIT, target, name)
-    if device.gl.take_error():
-        raise BadValueError(
-            f"GL texture {name} is not an ordinary 2D texture. Copy the picture into one first."
-        )
+    return not device.gl.take_error()
 
 
-@contextmanager
-def _selected(device: Device, target: int, surface: Surface) -> Iterator[None]:
-    """Bind one attachment alone. The choice is the framebuffer's own state, so it is put back."""
+def _not_2d(name: int) -> BadValueError:
+    return BadValueError(
+        f"GL texture {name} is not an ordinary 2D texture. Copy the picture into one first."
+    )
+
+
+# Copying
+
+
+def _bind_briefly(device: Device, target: int, name: int) -> None:
+    """Bind until `undo_brief_changes`, so that `current` still finds the host's framebuffer."""
     gl = device.gl
-    device.guard.bind_framebuffer(target, surface.framebuffer)
-    if surface.texture:
-        gl.FramebufferTexture(target, surface.attachment, surface.texture, 0)
-    colour = 0 if surface.format.depth else surface.attachment
-    if target == GL.READ_FRAMEBUFFER:
-        old = [gl.integer(GL.READ_BUFFER)]
-    elif surface.framebuffer:
-        old = [gl.integer(GL.DRAW_BUFFER0 + n) for n in range(gl.integer(GL.MAX_DRAW_BUFFERS))]
+    old = gl.integer(_BINDINGS[target])
+    if old != name:
+        device.guard.brief_changes.append(partial(gl.BindFramebuffer, target, old))
+        gl.BindFramebuffer(target, name)
+
+
+def _framebuffer_for(device: Device, target: int, surface: Surface) -> int:
+    """Return a framebuffer that reads or draws the surface alone, until `undo_brief_changes`."""
+    gl, undo = device.gl, device.guard.brief_changes
+    if surface.is_window:
+        if target == GL.READ_FRAMEBUFFER and not surface.format.depth:
+            _bind_briefly(device, target, 0)
+            if (old := gl.integer(GL.READ_BUFFER)) != surface.attachment:
+                undo.append(partial(gl.ReadBuffer, old))
+                gl.ReadBuffer(surface.attachment)
+        return 0
+    name: int | None = device.context.cache.get(target)
+    if name is None:
+        name = gl.ask(gl.GenFramebuffers, 1)
+        _bind_briefly(device, target, name)  # A framebuffer exists only once it has been bound.
+        device.context.cache[target] = name
+    if device.direct_state_access:
+        subject = name
+        attach_texture = gl.NamedFramebufferTexture
+        attach_renderbuffer = gl.NamedFramebufferRenderbuffer
     else:
-        old = []  # a window draws where the host says
+        _bind_briefly(device, subject := target, name)
+        attach_texture, attach_renderbuffer = gl.FramebufferTexture, gl.FramebufferRenderbuffer
+    point = GL.DEPTH_ATTACHMENT if surface.format.depth else GL.COLOR_ATTACHMENT0
+    # What stays attached would keep its memory after the host has deleted it.
+    undo.append(partial(attach_texture, subject, point, 0, 0))
+    if surface.texture:
+        attach_texture(subject, point, surface.texture, surface.level)
+    else:
+        attach_renderbuffer(subject, point, GL.RENDERBUFFER, surface.renderbuffer)
+    return name
 
-    def choose(buffers: list[int]) -> None:
-        if target == GL.READ_FRAMEBUFFER:
-            gl.ReadBuffer(buffers[0])
-        elif old:
-            gl.DrawBuffers(len(buffers), (c_uint * len(buffers))(*buffers))
 
-    choose([colour])
-    try:
-        yield
-    finally:
-        choose(old)
-        if surface.texture:
-            gl.FramebufferTexture(target, surface.attachment, 0, 0)
+def _switch_off(device: Device, switch: int) -> None:
+    if device.gl.IsEnabled(switch):
+        device.guard.disable(switch)
 
 
 def _blit(device: Device, source: Surface, target: Surface) -> None:
-    state = device.guard
-    state.disable_scissor()
-    state.disable(GL.FRAMEBUFFER_SRGB)
-    state.disable(GL.RASTERIZER_DISCARD)
-    width, height = source.size
-    boxes = [(x, y, x + width, y + height) for x, y in (source.corner, target.corner)]
-    device.barrier()
-    with (
-        _selected(device, GL.READ_FRAMEBUFFER, source),
-        _selected(device, GL.DRAW_FRAMEBUFFER, target),
-    ):
-        what = GL.DEPTH_BUFFER_BIT if source.format.depth else GL.COLOR_BUFFER_BIT
-        # Drivers differ in the copies that they refuse, so the first of each kind is checked.
-        tried = device.cached("blits", lambda _: set[Any]())
-        kind = (source[:2], source.format, target[:2])
-        with nullcontext() if kind in tried else device.allocating("a copy of a framebuffer"):
-            device.gl.BlitFramebuffer(*boxes[0], *boxes[1], what, GL.NEAREST)
-        tried.add(kind)
+    gl = device.gl
+    device.guard.disable_scissor()
+    _switch_off(device, GL.FRAMEBUFFER_SRGB)
+    _switch_off(device, GL.RASTERIZER_DISCARD)
+    device.barrier(GL.FRAMEBUFFER_BARRIER_BIT)
+    read = _framebuffer_for(device, GL.READ_FRAMEBUFFER, source)
+    drawn = _framebuffer_for(device, GL.DRAW_FRAMEBUFFER, target)
+    if device.direct_state_access:
+        blit = partial(gl.BlitNamedFramebuffer, read, drawn)
+    else:
+        _bind_briefly(device, GL.READ_FRAMEBUFFER, read)
+        _bind_briefly(device, GL.DRAW_FRAMEBUFFER, drawn)
+        blit = partial(gl.BlitFramebuffer)
+    (width, height), (x, y), (to_x, to_y) = source.size, source.corner, target.corner
+    boxes = x, y, x + width, y + height, to_x, to_y, to_x + width, to_y + height
+    what = GL.DEPTH_BUFFER_BIT if source.format.depth else GL.COLOR_BUFFER_BIT
+    # Drivers differ in the copies that they refuse, so the first of each kind is checked.
+    kind = source.format, source.multisampled, target.multisampled, read, drawn
+    if kind in device.context.cache:
+        blit(*boxes, what, GL.NEAREST)
+    else:
+        with device.allocating("a copy of a framebuffer"):
+            blit(*boxes, what, GL.NEAREST)
+        device.context.cache[kind] = True
+    device.guard.undo_brief_changes()
 
 
 def download(
     device: Device, surface: Surface, into: Buffer, row_length: int, box: tuple[range, range]
 ) -> None:
     """Copy some columns and rows of a `readable` surface into a buffer on the GPU."""
-    (x, y), form = box, surface.format.in_memory.pixel_transfer
-    device.guard.disable(GL.FRAMEBUFFER_SRGB)
+    (x, y), (left, bottom) = box, surface.corner
+    _switch_off(device, GL.FRAMEBUFFER_SRGB)
     device.guard.pack_into(into.name, row_length)
-    device.barrier()
-    with _selected(device, GL.READ_FRAMEBUFFER, surface):
-        device.gl.ReadPixels(x.start, y.start, len(x), len(y), *form, None)
+    device.barrier(GL.FRAMEBUFFER_BARRIER_BIT | GL.PIXEL_BUFFER_BARRIER_BIT)
+    read = _framebuffer_for(device, GL.READ_FRAMEBUFFER, surface)
+    _bind_briefly(device, GL.READ_FRAMEBUFFER, read)
+    form = surface.format.in_memory.pixel_transfer
+    device.gl.ReadPixels(left + x.start, bottom + y.start, len(x), len(y), *form, None)
+    device.guard.undo_brief_changes()
 
 
 def resolve(device: Device, purpose: str, surface: Surface, *, filled: bool) -> Texture:
     """Return a plain texture like the surface; if `filled`, with its pixels, samples averaged."""
     texture = textures.scratch_texture(device, purpose, surface.size, surface.format)
     if filled:
-        _blit(device, surface, of_texture(device, texture, "stand-in"))
+        _blit(device, surface, of_texture(device, texture))
     return texture
 
 
 def replace(device: Device, surface: Surface, texture: Texture) -> None:
-    """Copy a stand-in's pixels to its surface."""
-    _blit(device, of_texture(device, texture, "stand-in"), surface)
+    """Copy the pixels of a texture from `resolve` back to its surface."""
+    _blit(device, of_texture(device, texture), surface)

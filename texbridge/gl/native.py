@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_void_p
-from typing import Any
+from typing import Any, NamedTuple
 
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
 _EGL_SIZE, _GLX_SIZE = (0x3057, 0x3056), (0x801D, 0x801E)
@@ -18,6 +18,7 @@ EGL_LIBRARY, GL_LIBRARY = "libEGL.so.1", "libGL.so.1"
 _LIBRARIES = (
     {"wgl": "opengl32"} if sys.platform == "win32" else {"egl": EGL_LIBRARY, "glX": GL_LIBRARY}
 )
+_HEADLESS_SYSTEM = next(iter(_LIBRARIES))
 
 
 @functools.cache
@@ -42,7 +43,7 @@ def _context_getters() -> dict[str, Callable[[], int | None]]:
 
 
 def current_handle() -> int:
-    """Return the address of the context that is current on this thread, or 0."""
+    """Return the address of the context that the window system calls current here, or 0."""
     for getter in _context_getters().values():
         if handle := getter():
             return handle
@@ -53,9 +54,14 @@ def _current_system() -> str | None:
     return next((system for system, getter in _context_getters().items() if getter()), None)
 
 
+def handle_getter() -> Callable[[], int | None]:
+    """Return a cheaper `current_handle`, which asks only the current context's window system."""
+    return _context_getters()[_current_system() or _HEADLESS_SYSTEM]
+
+
 def load_function(name: str) -> int:
     """Return the address of a GL function of the current context, or 0."""
-    system = _current_system() or ""
+    system = _current_system() or _HEADLESS_SYSTEM
     address = _function(system + "GetProcAddress")(name.encode())
     if not address and system == "wgl":  # GL 1.1 is exported by the library itself
         address = ctypes.cast(getattr(ctypes.CDLL("opengl32"), name, 0), c_void_p).value
@@ -86,30 +92,52 @@ def surface_size() -> tuple[int, int]:
     return width.value, height.value
 
 
-@contextmanager
-def suspended() -> Iterator[None]:
-    """Leave the thread without a context for the block, then make the old one current again.
+class Binding(NamedTuple):
+    """A context with its display and surfaces: all that it takes to make it current again."""
 
-    EGL and GLX refuse a context while one of the other system is current.
-    """
+    make_current: Any
+    display: c_void_p
+    surfaces: list[c_void_p]
+    handle: int
+
+    def bind(self) -> None:
+        """Make the context current, in place of any other."""
+        unbind()  # EGL and GLX each refuse a context while one of the other's is current.
+        self.make_current(self.display, *self.surfaces, c_void_p(self.handle))
+
+
+def current_binding() -> Binding | None:
+    """Return what is current on this thread."""
     system = _current_system()
     if system is None:
-        yield
-        return
+        return None
     if system == "wgl":
-        make, display, surfaces = _function("wglMakeCurrent"), _handle("wglGetCurrentDC"), []
+        make, display, surfaces = "wglMakeCurrent", _handle("wglGetCurrentDC"), []
     elif system == "egl":
-        make, display = _function("eglMakeCurrent"), _handle("eglGetCurrentDisplay")
+        make, display = "eglMakeCurrent", _handle("eglGetCurrentDisplay")
         surfaces = [_handle("eglGetCurrentSurface", side) for side in (_EGL_DRAW, _EGL_READ)]
     else:
-        make, display = _function("glXMakeContextCurrent"), _handle("glXGetCurrentDisplay")
+        make, display = "glXMakeContextCurrent", _handle("glXGetCurrentDisplay")
         surfaces = [_handle("glXGetCurrentDrawable"), _handle("glXGetCurrentReadDrawable")]
-    context = c_void_p(current_handle())
-    make(display, *[None] * len(surfaces), None)
+    return Binding(_function(make), display, surfaces, current_handle())
+
+
+def unbind() -> None:
+    """Leave this thread with no current context."""
+    if old := current_binding():
+        old.make_current(old.display, *[None] * len(old.surfaces), None)
+
+
+@contextmanager
+def suspended() -> Iterator[None]:
+    """Leave the thread without a context for the block, then make the old one current again."""
+    old = current_binding()
     try:
+        unbind()
         yield
     finally:
-        make(display, *surfaces, context)
+        if old:
+            old.bind()
 
 
 def _egl_extension(name: str, result: Any) -> Any:

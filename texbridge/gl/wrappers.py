@@ -1,0 +1,91 @@
+"""moderngl's wrappers of native contexts. This module knows moderngl's private parts."""
+
+import ctypes
+import sys
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any
+
+import moderngl
+
+from texbridge.gl import native
+
+# moderngl keeps its default context in one global, which creating a context overwrites.
+creation_lock = threading.RLock()
+_store: Any = moderngl._store  # type: ignore[attr-defined]
+# The type of an object's `mglo` once the object has been released.
+RELEASED: type = moderngl.InvalidObject
+
+
+def is_released(gl_object: Any) -> bool:
+    """Say whether a moderngl object has had `release()` called on it."""
+    return type(gl_object.mglo) is RELEASED
+
+
+def default_wrapper() -> moderngl.Context | None:
+    """Return the context that the host last created through moderngl."""
+    ctx: moderngl.Context | None = _store.default_context
+    return ctx
+
+
+def backend_of(ctx: Any) -> Any:
+    return ctx.mglo._context
+
+
+def may_be_current(ctx: moderngl.Context) -> bool:
+    """Say whether a moderngl context that we have not met wraps the current native one."""
+    handle, backend = native.current_handle(), backend_of(ctx)
+    if not handle or type(backend).__name__ != "GLContext":
+        # moderngl's default loader remembers no context, so its first use has to decide.
+        return bool(handle)
+    # glcontext holds the native handle in its C struct but has no accessor for it.
+    fields = ctypes.string_at(id(backend), type(backend).__basicsize__)
+    return handle.to_bytes(ctypes.sizeof(ctypes.c_void_p), sys.byteorder) in fields
+
+
+class NativeContext(ABC):
+    """One EGL, GLX or WGL context. It also serves as the backend of the wrapper that we make."""
+
+    ctx: moderngl.Context
+    device: Any  # the Device of its share group
+    load_opengl_function = staticmethod(native.load_function)
+
+    def __init__(self) -> None:
+        """Describe the context that is current."""
+        self.handle = native.current_handle()
+        self.get_handle = native.handle_getter()
+        self.thread = threading.get_ident()
+        self.wrappers: list[moderngl.Context] = []
+        # What GL never shares between contexts, such as framebuffers, is kept here.
+        self.cache: dict[Hashable, Any] = {}
+
+    @abstractmethod
+    def is_current(self) -> bool:
+        """Say whether GL calls on this thread go to this context."""
+
+    def _wrap(self, *, windowed: bool) -> None:
+        backend: Any = self
+        with creation_lock:
+            default = _store.default_context
+            try:
+                self.ctx = moderngl.create_context(standalone=not windowed, context=backend)
+            finally:
+                _store.default_context = default
+        self.add_wrapper(self.ctx)
+
+    def bound_by_user(self, framebuffer: int) -> bool:
+        """Say whether this framebuffer was made and last bound through moderngl."""
+        used: list[Any] = [ctx.fbo for ctx in self.wrappers if ctx.fbo is not None]
+        return any(
+            each.glo == framebuffer and not each._is_reference and not is_released(each)
+            for each in used
+        )
+
+    def add_wrapper(self, ctx: moderngl.Context) -> None:
+        """Record that a moderngl context wraps this one."""
+        self.wrappers.append(ctx)
+        owners[ctx] = self
+
+
+owners: dict[moderngl.Context, NativeContext] = {}
