@@ -124,6 +124,19 @@ def fences_held(polls=10**9):
         yield timeouts
 
 
+@contextmanager
+def deletions():
+    """Yield a growing list of deleted buffers. IsBuffer cannot tell, since GL reuses names."""
+    deleted = []
+
+    def delete(real, count, pointer):
+        deleted.append(pointer._obj.value)
+        real(count, pointer)
+
+    with replaced(DeleteBuffers=delete):
+        yield deleted
+
+
 def names(calls):
     return [call[0] for call in calls]
 

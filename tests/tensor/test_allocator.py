@@ -5,7 +5,15 @@ import numpy as np
 import pytest
 
 import texbridge as tb
-from support.tensor_tools import gpu_values, names, on_another_thread, on_gpu, recorded, replaced
+from support.tensor_tools import (
+    deletions,
+    gpu_values,
+    names,
+    on_another_thread,
+    on_gpu,
+    recorded,
+    replaced,
+)
 from texbridge.gl import constants as GL
 from texbridge.gl.context import current_device
 from texbridge.tensor import allocator as pools
@@ -169,11 +177,12 @@ def test_a_failed_allocation_empties_the_pools_raises_and_does_no_harm():
                 GetError=lambda real: errors.pop() if errors else real(),
             ),
             recorded("BufferData") as tries,
+            deletions() as deleted,
             pytest.raises(MemoryError, match="memory_stats"),
         ):
             tensor.flush_cache()
         assert names(tries) == ["BufferData"] * 2
-        assert (pool.pooled_bytes, current_device().gl.IsBuffer(idle)) == (0, 0)
+        assert pool.pooled_bytes == 0 and idle in deleted
         assert gpu_values(tensor).tolist() == [1, 2]
 
 

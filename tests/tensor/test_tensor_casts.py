@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import texbridge as tb
-from support.tensor_tools import assert_same, on_gpu, transfers
+from support.tensor_tools import assert_same, names, on_gpu, recorded, transfers
 from texbridge.gl.context import current_device
+from texbridge.tensor import software
 from texbridge.tensor.dtypes import NAMES, resolve
 
 pytestmark = pytest.mark.usefixtures("ctx")
@@ -70,7 +71,7 @@ def canonical(values):
 
 
 @pytest.mark.parametrize("source", NAMES)
-def test_astype_equals_numpy_for_every_pair(source):
+def test_astype_equals_numpy_for_every_pair(tuning, source):
     for target in map(resolve, NAMES):
         with warnings.catch_warnings(action="ignore"):
             values = defined(awkward_values(resolve(source)), target)
@@ -82,6 +83,38 @@ def test_astype_equals_numpy_for_every_pair(source):
                 got = canonical(made.numpy())
             assert made.dtype == target
             assert got.tobytes() == expected.tobytes(), f"{source} to {target}"
+
+
+@pytest.mark.parametrize("source", ["float16", "bfloat16", "float32", "float64", "complex64"])
+def test_denormals_are_not_zero(tuning, source):
+    dtype = resolve(source)
+    smallest = np.ones(1, f"u{dtype.itemsize}").view(dtype)  # Only its lowest bit is set.
+    tensor = on_gpu(np.concatenate([smallest, -smallest, np.zeros(1, dtype)]))
+    assert tensor.astype(bool).numpy().tolist() == [True, True, False]
+    wide = tensor.astype("complex128")
+    assert wide[0].real > 0 > wide[1].real
+    assert wide.astype(dtype).numpy()[:1].tobytes() == smallest.tobytes()
+    assert on_gpu(np.float32([1e-40])).astype(bool)[0]
+
+
+@pytest.mark.parametrize(("real", "whole"), [("float64", 2**52 + 1), ("float32", 2**23 + 1)])
+def test_odd_numbers_at_the_end_of_a_floats_precision_stay_odd(tuning, real, whole):
+    tensor = on_gpu([whole, -whole]).astype(real)
+    assert tensor.astype("int64").numpy().tolist() == [whole, -whole]
+    just_below_a_half = np.nextafter(np.array([0.5], real), 0)
+    assert on_gpu(just_below_a_half).astype("uint8")[0] == 0
+
+
+def test_only_a_software_renderer_maps_buffers_to_cast_them(device, tuning, monkeypatch):
+    monkeypatch.setattr(software, "_LEAST_BYTES_PER_THREAD", 100)
+    monkeypatch.setattr(software, "_MOST_THREADS", 3)
+    values = np.linspace(0, 255, 1001, dtype=np.float32)
+    tensor = on_gpu(values)
+    with recorded("MapBufferRange") as calls:
+        result = tensor.astype("uint8")
+    assert len(names(calls)) == (2 if device.tuning.software else 0)
+    assert result.location == "gpu"
+    assert_same(result, values.astype("uint8"))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float16", "float32", "int64", "complex128"])
@@ -119,7 +152,7 @@ def test_to_layout_copies_where_there_is_nothing_to_move():
         assert_same(result, values)
 
 
-def test_work_larger_than_a_storage_block_goes_in_pieces(monkeypatch):
+def test_work_larger_than_a_storage_block_goes_in_pieces(tuning, monkeypatch):
     limits = current_device().limits
     monkeypatch.setattr(limits, "storage_block", 1000)
     monkeypatch.setattr(limits, "offset_alignment", 256)
@@ -130,7 +163,7 @@ def test_work_larger_than_a_storage_block_goes_in_pieces(monkeypatch):
     assert_same(on_gpu(values).to_layout("NCHW"), values.transpose(0, 3, 1, 2))
 
 
-def test_a_cast_into_a_short_view_keeps_the_rest_of_the_storage():
+def test_a_cast_into_a_short_view_keeps_the_rest_of_the_storage(tuning):
     for count in range(1, 19):
         whole = on_gpu(np.full(20, 7, np.uint8))
         short = whole.view()
@@ -149,7 +182,7 @@ def test_copy_stays_on_the_gpu_and_is_independent():
     assert constructed.numpy().tolist() == [[1], [2]]
 
 
-def test_a_borrowed_buffer_may_end_in_a_partial_texel():
+def test_a_borrowed_buffer_may_end_in_a_partial_texel(tuning):
     buffer = tb.context().buffer(np.arange(5, dtype=np.float32))
     tensor = tb.Tensor.from_buffer(buffer, 5)
     assert tensor.astype("int16").numpy().tolist() == [0, 1, 2, 3, 4]

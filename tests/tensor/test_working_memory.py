@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import texbridge as tb
-from support.tensor_tools import on_another_thread, on_gpu, recorded, replaced
+from support.tensor_tools import deletions, on_another_thread, on_gpu, recorded, replaced
 from texbridge.gl import constants as GL
 from texbridge.gl import pool
 from texbridge.gl.scratch import scratch, scratch_buffer
@@ -89,7 +89,7 @@ def test_a_failed_allocation_frees_the_memory_of_earlier_calls_only(device):
     earlier, errors, alive = name_of(device, "earlier", MIB), [], []
 
     def fail_once(real, *arguments):
-        alive.append((device.gl.IsBuffer(earlier), device.gl.IsBuffer(ours)))
+        alive.append((earlier not in deleted, ours not in deleted))
         return errors.append(GL.OUT_OF_MEMORY) if len(alive) == 1 else real(*arguments)
 
     def report(real):
@@ -97,7 +97,7 @@ def test_a_failed_allocation_frees_the_memory_of_earlier_calls_only(device):
 
     with device.guard:
         ours = name_of(device, "ours", MIB)
-        with replaced(BufferData=fail_once, GetError=report):
+        with deletions() as deleted, replaced(BufferData=fail_once, GetError=report):
             name_of(device, "more", MIB)
     assert alive == [(1, 1), (0, 1)]
 

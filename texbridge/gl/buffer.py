@@ -1,5 +1,8 @@
 """The buffers that shaders read and write. They stay in video memory."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from texbridge.errors import LimitError
@@ -43,6 +46,17 @@ class Buffer(BufferObject):
                 self.get(address_of(array), array.nbytes, offset)
             else:
                 staging.download(address_of(array), array.nbytes, self, offset)
+
+    @contextmanager
+    def mapped(self, nbytes: int, access: int) -> Iterator[int]:
+        """Yield the address of the first `nbytes`, inside the guard. Never do it on a GPU."""
+        gl = self._gl
+        with self.device.allocating(f"a mapping of {nbytes:,} bytes"):
+            address = gl.MapNamedBufferRange(self.name, 0, nbytes, access)
+        try:
+            yield address
+        finally:
+            gl.UnmapNamedBuffer(self.name)
 
     def copy_from(
         self, source: "Buffer", nbytes: int, offset: int = 0, source_offset: int = 0

@@ -58,6 +58,9 @@ class _ThroughBindings:
     def MapNamedBufferRange(self, name: int, *rest: Any) -> Any:
         return self._device.gl.MapBufferRange(self._bind(name), *rest)
 
+    def UnmapNamedBuffer(self, name: int) -> None:
+        self._device.gl.UnmapBuffer(self._bind(name))
+
     def NamedBufferSubData(self, name: int, *rest: Any) -> None:
         self._device.gl.BufferSubData(self._bind(name), *rest)
 
@@ -85,6 +88,7 @@ class BufferObject(Block):
         self.device = device
         self.name = borrow
         self.size = size
+        self.borrowed = bool(borrow)
         direct = supports(device, 450, "GL_ARB_direct_state_access")
         self._gl: Any = device.gl if direct else _ThroughBindings(device)
         self._cleanups: list[tuple[Any, ...]] = []
@@ -97,7 +101,7 @@ class BufferObject(Block):
         gl = self._gl
         with device.guard, device.allocating(f"a buffer of {size:,} bytes"):
             self.name = device.gl.ask(gl.CreateBuffers, 1)
-            self.at_end(device.gl.delete, device.gl.DeleteBuffers, self.name)
+            self.at_end(_delete, device, self.name)
             self._allocate(gl)
 
     def _allocate(self, gl: Any) -> None:
@@ -127,6 +131,10 @@ class BufferObject(Block):
         """Have the driver copy bytes out to CPU memory, which waits for the GPU."""
         gl = self._gl
         gl.GetNamedBufferSubData(self.name, offset, nbytes, address)
+
+
+def _delete(device: Device, name: int) -> None:
+    device.gl.delete(device.gl.DeleteBuffers, name)
 
 
 def _clean_up(device: Device, cleanups: list[tuple[Any, ...]]) -> None:

@@ -99,6 +99,8 @@ SIGNATURES = {
     "TexParameteri": "v uui",
     "TexStorage2D": "v uiuii",
     "TexSubImage2D": "v uiiiiiuup",
+    "UnmapBuffer": "b u",
+    "UnmapNamedBuffer": "b u",
     "UseProgram": "v u",
     "WaitSync": "v puq",
 }

@@ -49,5 +49,10 @@ def _name(dtype: Any) -> str | None:
         return None
 
 
+def castable(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """Drop the imaginary part if a cast to `dtype` would, so that NumPy does not warn of it."""
+    return values.real if values.dtype.kind == "c" and dtype.kind not in "cb" else values
+
+
 def is_bfloat16(dtype: np.dtype) -> bool:
     return dtype.kind == "V"  # NumPy has no kind for it, and `dtype.name` is slow.

@@ -6,6 +6,7 @@ import numpy as np
 
 from texbridge.gl.buffer import TEXEL_BYTES, Buffer, largest_range
 from texbridge.gl.kernel import Defines, kernel
+from texbridge.tensor import software
 from texbridge.tensor.shape import MAX_RANK, Shape
 
 _KINDS = {"b": "BOOL", "i": "INT", "u": "UINT", "f": "FLOAT", "c": "FLOAT", "V": "BFLOAT"}
@@ -28,10 +29,15 @@ def is_contiguous(merged: Sequence[tuple[int, int]]) -> bool:
 
 def cast(source: Buffer, old: np.dtype, target: Buffer, new: np.dtype, size: int) -> None:
     """Convert `size` elements between buffers."""
-    if old == new:
+    if old == new or not size:
         target.copy_from(source, size * new.itemsize)
         return
-    program = kernel(target.device, "cast.comp", _defines("FROM", old) + _defines("TO", new))
+    if target.device.tuning.software and software.casts_faster(source, old, target, new):
+        software.cast(source, old, target, new, size)
+        return
+    program = kernel(
+        target.device, "kernels/cast.comp", _defines("FROM", old) + _defines("TO", new)
+    )
     # An invocation reads and writes whole texels, so it writes several if the elements widen.
     texels_each = max(new.itemsize // old.itemsize, 1)
     source.bind_texels(0)
@@ -61,7 +67,7 @@ def gather(
         "outerStrides": strides[4:],
     }
     program = kernel(
-        target.device, "permute.comp", (("BYTES", dtype.itemsize), ("RANK", len(merged)))
+        target.device, "kernels/permute.comp", (("BYTES", dtype.itemsize), ("RANK", len(merged)))
     )
     source.bind_texels(0)
     for texels, piece in _pieces(target, size * dtype.itemsize, 1):
@@ -77,7 +83,7 @@ def _defines(side: str, dtype: np.dtype) -> Defines:
 
 
 def _pieces(target: Buffer, nbytes: int, texels_each: int) -> Iterator[tuple[int, dict[str, int]]]:
-    """Bind each piece in turn, and yield its texels and the uniforms of cast_texels.glsl."""
+    """Bind each piece in turn, and yield its texels and the uniforms of texel_buffers.glsl."""
     unit = texels_each * TEXEL_BYTES
     step = largest_range(target.device) // unit * unit
     for offset in range(0, nbytes, step):
@@ -103,10 +109,10 @@ def move_channels(
         ("BYTES", itemsize),
         ("CHANNELS", channels),
         ("TO_PLANES", to_planes),
-        ("WIDE_STORES", device.tuning.software),
+        ("SOFTWARE", device.tuning.software),
     )
-    program, runs = kernel(device, "permute_channels.comp", defines), batch * texels
+    program, invocations = kernel(device, "kernels/permute_channels.comp", defines), batch * texels
     source.bind_texels(0)
     target.bind_range(0, 0, nbytes)
-    program.run(runs, {"planeTexels": texels, "runs": runs})
+    program.run(invocations, {"planeTexels": texels, "invocations": invocations})
     return True

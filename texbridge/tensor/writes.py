@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
-from texbridge.tensor import kernels
+from texbridge.tensor import dtypes, kernels
 from texbridge.tensor.ledger import CPU, GPU, ZEROS
 from texbridge.tensor.shape import Shape
 from texbridge.tensor.storage import Storage
@@ -31,6 +32,7 @@ class ShaderWrite:
         storage = self._storage
         if failure is None:
             if storage.loan and self._buffer is not storage.loan.buffer:
+                self._device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT)
                 storage.loan.buffer.copy_from(self._buffer, self._nbytes)
             storage.wrote(GPU, self._nbytes)
         elif self._was_on_gpu:
@@ -48,7 +50,7 @@ def copy(source: Storage, target: Storage, size: int) -> None:
     elif device is None:
         values = source.array(Shape(size))
         with np.errstate(all="ignore"):  # The shader does not warn either.
-            target.replace(values if target.dtype.kind in "cb" else values.real)
+            target.replace(dtypes.castable(values, target.dtype))
     else:
         with device.guard:
             values_on_gpu = source.for_shaders(device, nbytes)

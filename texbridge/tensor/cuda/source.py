@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer, check_size
 from texbridge.gl.device import Device
 from texbridge.gl.scratch import scratch_buffer
@@ -69,6 +70,7 @@ class CudaSource:
             if not packed:
                 gathered = scratch_buffer(device, "packed CUDA tensor", size * dtype.itemsize)
                 kernels.gather(arrived, gathered, dtype, size, axes, first)
+                device.barrier(GL.TEXTURE_FETCH_BARRIER_BIT | GL.BUFFER_UPDATE_BARRIER_BIT)
                 arrived = gathered
             kernels.cast(arrived, dtype, target, storage.dtype, size)
 

@@ -23,7 +23,7 @@ uvec2 negatedIf(bool negative, uvec2 v) {
 const uvec2 ZERO = uvec2(0u), ONE = uvec2(1u, 0u);
 const int BEYOND_ANY_EXPONENT = 9999;
 
-// magnitude * 2^exponent.
+// Any integer or float, held exactly as magnitude * 2^exponent.
 struct Number {
     bool negative;
     bool isNan;

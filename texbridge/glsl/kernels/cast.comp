@@ -1,13 +1,14 @@
 // Tensor.astype: NumPy's conversion between any two dtypes.
 // FROM_ and TO_ each have a KIND, the BYTES of an element, and PARTS (2 for complex numbers).
+// Values travel as bits, in a uvec2 with the low word first. No variant uses doubles.
 #define BOOL 0
 #define INT 1
 #define UINT 2
 #define FLOAT 3
 #define BFLOAT 4
 
-#include "cast_texels.glsl"
-#include "cast_exact.glsl"
+#include "lib/texel_buffers.glsl"
+#include "lib/exact_numbers.glsl"
 #include "narrow_floats.glsl"
 
 #define FROM_BITS (8 * FROM_BYTES / FROM_PARTS)
@@ -42,7 +43,8 @@ uint asFloatBits(uvec2 bits) {
 #elif FROM_KIND == BFLOAT
     return bits.x << 16;
 #elif FROM_KIND == FLOAT && FROM_BITS == 16
-    float magnitude = (bits.x & 0x7C00u) == 0u ? float(bits.x & 0x3FFu) / 16777216.0  // denormal
+    // unpackHalf2x16 may flush a denormal, so that is scaled from its fraction instead.
+    float magnitude = (bits.x & 0x7C00u) == 0u ? float(bits.x & 0x3FFu) / 16777216.0
                                                : unpackHalf2x16(bits.x).x;
     return floatBitsToUint(magnitude) | (bits.x & 0x8000u) << 16;
 #elif FROM_KIND == FLOAT && FROM_BITS == 32
@@ -53,7 +55,7 @@ uint asFloatBits(uvec2 bits) {
 #endif
 }
 
-// One real number, or one half of a complex one.
+// Converts a real number, or one of the two parts of a complex one.
 uvec2 convertPart(uvec2 bits) {
 #if FROM_KIND == TO_KIND && FROM_BITS == TO_BITS
     return bits;
@@ -83,12 +85,21 @@ uvec4 convert(uvec4 bits) {
     return TO_BITS == 32 ? uvec4(real.x, imaginary.x, ZERO) : uvec4(real, imaginary);
 }
 
+// This is never set. A compiler that sees bits come from a texel may turn a test of them into a
+// float comparison, which takes denormals for zero (LLVM 23 does). It cannot see through this.
+uniform uint opaqueZero = 0u;
+
+uvec4 fetch(uint index) {
+    return texelFetch(source, int(index)) ^ opaqueZero;
+}
+
 const uint FROM_SLOTS = 16 / FROM_BYTES, TO_SLOTS = 16 / TO_BYTES;
 
+// An invocation reads one texel and writes several if elements widen, and otherwise the reverse.
 void main() {
 #if TO_BYTES > FROM_BYTES
     const uint WRITES = FROM_SLOTS / TO_SLOTS;
-    uvec4 texel = texelFetch(source, int(firstTexel / WRITES + invocation()));
+    uvec4 texel = fetch(firstTexel / WRITES + invocation());
     for (uint part = 0u; part < WRITES; part++) {
         uvec4 result = uvec4(0u);
         for (uint slot = 0u; slot < TO_SLOTS; slot++) {
@@ -101,7 +112,7 @@ void main() {
     const uint READS = TO_SLOTS / FROM_SLOTS;
     uvec4 result = uvec4(0u);
     for (uint part = 0u; part < READS; part++) {
-        uvec4 texel = texelFetch(source, int((firstTexel + invocation()) * READS + part));
+        uvec4 texel = fetch((firstTexel + invocation()) * READS + part);
         for (uint slot = 0u; slot < FROM_SLOTS; slot++) {
             uvec4 value = convert(element(texel, slot, FROM_BYTES));
             result |= placed(value, part * FROM_SLOTS + slot, TO_BYTES);

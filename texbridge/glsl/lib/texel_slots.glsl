@@ -1,6 +1,6 @@
 // Elements of 1 to 16 bytes inside 16-byte texels.
 
-// Selects, since a dynamic index is slow on llvmpipe.
+// Returns the element in a slot, in the low bits. Selecting is faster than indexing by a variable.
 uvec4 element(uvec4 texel, uint slot, uint bytes) {
     if (bytes == 16u) return texel;
     uint offset = slot * bytes;
@@ -10,7 +10,7 @@ uvec4 element(uvec4 texel, uint slot, uint bytes) {
     return uvec4(word >> (offset & 3u) * 8u & ~0u >> 32u - bytes * 8u, 0u, 0u, 0u);
 }
 
-// The reverse: a texel that is zero but for this element. Bits past its width are dropped.
+// Returns a texel that is zero but for this element. Bits past its width are dropped.
 uvec4 placed(uvec4 value, uint slot, uint bytes) {
     if (bytes == 16u) return value;
     uint offset = slot * bytes;

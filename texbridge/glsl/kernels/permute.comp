@@ -1,10 +1,10 @@
 // Packs strided elements of BYTES bytes in row-major order: a transpose, or a CUDA tensor's slice.
-#include "cast_texels.glsl"
+#include "lib/texel_buffers.glsl"
 
-// RANK axes, innermost first. Strides count elements, and may be zero or negative.
+// There are RANK axes, innermost first. Strides count elements, and may be zero or negative.
 uniform uvec4 innerSizes, outerSizes;
 uniform ivec4 innerStrides, outerStrides;
-uniform uint start;
+uniform uint start;  // The index of the first element in the source.
 
 const uint SLOTS = 16 / BYTES;
 

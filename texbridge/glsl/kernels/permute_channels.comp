@@ -1,25 +1,26 @@
 // Tensor.to_layout for 2 to 4 CHANNELS of up to 4 BYTES, whose planes are whole texels.
-// An invocation moves one texel of each plane, so it fetches each once, and not for each element.
-#if WIDE_STORES && defined(GL_ARB_gpu_shader_int64)
-#extension GL_ARB_gpu_shader_int64 : require
-#define Texel u64vec2
-#define toTexel(words) u64vec2(packUint2x32(words.xy), packUint2x32(words.zw))
-#else
+// An invocation moves one texel of each plane, so no texel is fetched twice.
+#if SOFTWARE
+#include "software/wide_texels.glsl"
+#endif
+#ifndef Texel
 #define Texel uvec4
 #define toTexel(words) words
 #endif
 
 #include "invocation.glsl"
-#include "cast_slots.glsl"
+#include "lib/texel_slots.glsl"
 
 layout(binding = 0) uniform usamplerBuffer source;
 layout(std430, binding = 0) writeonly buffer Target { Texel target[]; };
 
-uniform int planeTexels, runs;
+uniform int planeTexels;
+uniform int invocations;
 
 const uint SLOTS = 16 / BYTES;
 
-// Words and texels are spelt out, since the compiler does not unroll the loops over all bytes.
+// Returns one word of output texel n. The callers spell out their words and texels, since
+// compilers do not unroll a loop over all the bytes, and the indices must become constants.
 uint word(uvec4 texels[CHANNELS], uint n, uint part) {
     uvec4 result = uvec4(0u);
     for (uint slot = 0u; slot < SLOTS / 4u; slot++) {
@@ -37,8 +38,8 @@ void put(uvec4 texels[CHANNELS], uint n, int index) {
 }
 
 void main() {
-    int run = min(int(invocation()), runs - 1);  // spare invocations repeat the last one's work
-    // The first texel and the step to the next, on either side.
+    int run = min(int(invocation()), invocations - 1);  // Spare ones repeat the last one's work.
+    // Each side has a first texel, and a step to the next.
     ivec2 planar = ivec2(run + run / planeTexels * planeTexels * (CHANNELS - 1), planeTexels);
     ivec2 interleaved = ivec2(run * CHANNELS, 1);
     ivec2 from = TO_PLANES != 0 ? interleaved : planar, to = TO_PLANES != 0 ? planar : interleaved;
