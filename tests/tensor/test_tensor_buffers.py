@@ -190,3 +190,24 @@ def test_attach_and_detach_move_all_views():
     assert view.detach() is first
     first.write(np.float32([0, 0]))
     assert (tensor.numpy().tolist(), tensor.location) == ([8, 8], "cpu")
+
+
+def test_a_headless_tensor_follows_the_user_into_another_context():
+    def run():
+        moving, borrowing = (
+            on_gpu([1.0, 2.0]),
+            tb.Tensor.from_buffer(tb.context().buffer(b"\7"), 1, "uint8"),
+        )
+        headless = moving._device
+        theirs = moderngl.create_standalone_context(backend="egl")
+        try:
+            assert moving.astype("int32").numpy().tolist() == [1, 2]
+            assert moving._device is headless
+            with moving.bind() as buffer:
+                assert floats(buffer) == [1, 2]
+            assert moving._device is current_device() is not headless
+            assert (borrowing._home(), borrowing[0]) == (headless, 7)
+        finally:
+            theirs.release()
+
+    on_another_thread(run)

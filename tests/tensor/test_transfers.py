@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import texbridge as tb
 from support.tensor_tools import fences_held, names, on_gpu, recorded, replaced
 from texbridge.gl import buffer as buffers
-from texbridge.gl import buffer_object, staging
 from texbridge.gl import constants as GL
+from texbridge.gl import staging
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.tuning import GPU, SOFTWARE
 
@@ -53,7 +53,7 @@ def noise(nbytes, seed=0):
 @given(st.lists(st.tuples(st.integers(0, 6000), st.integers(0, 6000)), min_size=1, max_size=6))
 def test_any_ranges_arrive_and_come_back(device, monkeypatch, kind, ranges):
     if kind == "GL 4.3":
-        monkeypatch.setattr(buffer_object, "supports", lambda *_: False)
+        monkeypatch.setattr(device, "direct_state_access", False)
         monkeypatch.setattr(staging, "can_stay_mapped", lambda _: False)
     monkeypatch.setattr(device, "tuning", SOFTWARE if kind == "software" else GPU)
     buffer, expected = Buffer(device, 12_000), np.zeros(12_000, np.uint8)

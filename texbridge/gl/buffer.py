@@ -32,11 +32,13 @@ class Buffer(BufferObject):
     def write(self, array: np.ndarray, offset: int = 0) -> None:
         """Copy `array` in, after the GPU's earlier work. The array is free again at once."""
         device, nbytes = self.device, array.nbytes
-        with device.guard:
-            if nbytes <= _MOST_INLINE_BYTES or device.tuning.software:
-                self.put(address_of(array), nbytes, offset)
-            else:
-                staging.upload(address_of(array), nbytes, self, offset)
+        if not device.guard.is_open_here():  # Asking is cheaper than entering it again.
+            with device.guard:
+                self.write(array, offset)
+        elif nbytes <= _MOST_INLINE_BYTES or device.tuning.software:
+            self.put(address_of(array), nbytes, offset)
+        else:
+            staging.upload(address_of(array), nbytes, self, offset)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""

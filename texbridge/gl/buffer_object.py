@@ -31,11 +31,6 @@ def address_of(array: np.ndarray) -> int:
         return array.ctypes.data
 
 
-def supports(device: Device, version: int, extension: str) -> bool:
-    """Say whether the context has a feature that became core in GL `version`, such as 450."""
-    return device.ctx.version_code >= version or extension in device.ctx.extensions
-
-
 class _ThroughBindings:
     """The buffer functions of direct state access, for contexts that lack it."""
 
@@ -89,8 +84,7 @@ class BufferObject(Block):
         self.name = borrow
         self.size = size
         self.borrowed = bool(borrow)
-        direct = supports(device, 450, "GL_ARB_direct_state_access")
-        self._gl: Any = device.gl if direct else _ThroughBindings(device)
+        self._gl: Any = device.gl if device.direct_state_access else _ThroughBindings(device)
         self._cleanups: list[tuple[Any, ...]] = []
         self._finalizer = weakref.finalize(self, _clean_up, device, self._cleanups)
         self._finalizer.atexit = False

@@ -54,7 +54,8 @@ class Working(Block):
 
     def in_use(self) -> bool:
         guard = self.device.guard
-        return bool(guard.depth and self.call == guard.calls)
+        # A call on another thread may be picking the block up at this very moment.
+        return bool(guard.depth) and (self.call == guard.calls or not guard.is_open_here())
 
 
 class Pool:
@@ -172,7 +173,8 @@ def make_room(device: Device | None) -> None:
     for pool in list(pools):
         pool.clear()
     if device is not None:
-        device.make_room()
+        with device.guard:
+            device.make_room()
         device.defer(DEFAULT.trim)  # The running call's memory may still be past the budget.
 
 

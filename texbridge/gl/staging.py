@@ -9,7 +9,7 @@ from collections import deque
 from typing import Any
 
 from texbridge.gl import constants as GL
-from texbridge.gl.buffer_object import BufferObject, supports
+from texbridge.gl.buffer_object import BufferObject
 from texbridge.gl.device import Device
 from texbridge.gl.fence import Fence
 from texbridge.gl.pool import working
@@ -21,7 +21,7 @@ _UPLOAD_ALIGNMENT = 256
 
 
 def can_stay_mapped(device: Device) -> bool:
-    return supports(device, 440, "GL_ARB_buffer_storage")
+    return device.ctx.version_code >= 440 or "GL_ARB_buffer_storage" in device.ctx.extensions
 
 
 class _Mapped(BufferObject):

@@ -49,6 +49,7 @@ def binding(tensor: View, index: int | None, readonly: bool) -> Iterator[moderng
     if index is not None:
         index = checks.whole("binding", index)
         _check_binding(device, index, words)
+    device.keep_current()  # The user's own GL calls in the block need the context.
     with storage.in_use(), ExitStack() as undo:
         with device.guard as state:
             buffer = storage.on_gpu(device, bound_bytes)

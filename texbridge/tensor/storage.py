@@ -229,11 +229,21 @@ class Storage:
                 buffer.device.barrier()
         return buffer
 
+    def follows_the_window(self) -> bool:
+        """Say whether the buffer is headless, a window is current now, and the values can move."""
+        buffer = self.buffer
+        if buffer is None or self.loan or self.open_binds:
+            return False
+        return buffer.device.is_displaced()
+
     def on_gpu(self, device: Device, nbytes: int) -> Buffer:
         """Return the buffer, with its first `nbytes` current. `device` must be current."""
         if self.lent_to or self.loan:
             self.require_free()
         buffer = self.buffer
+        if buffer is not None and buffer.device is not device and self.follows_the_window():
+            self.detach()
+            buffer = None
         if buffer is None:
             buffer = self.buffer = self.allocator._pool.take_or_make(device, self.nbytes, Buffer)
             _buffers_in_use.add(buffer)

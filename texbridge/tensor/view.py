@@ -151,8 +151,11 @@ class View(Shaped):
         return None if buffer is None else buffer.device
 
     def _home(self) -> Device:
-        """Return the Device that has the buffer, or else the one that would get it."""
-        return self._device or current_device()
+        """Return the Device on which this tensor's next use should run."""
+        storage = self._storage or self._live
+        if storage.buffer is None or storage.follows_the_window():
+            return current_device()
+        return storage.buffer.device
 
 
 def collect(device: Device | None) -> None:

@@ -49,7 +49,7 @@ def require_same_gpu(device: Device, ordinal: int, what: str) -> None:
     if ordinal != own:
         raise DriverError(
             f"{what} is cuda:{ordinal}, but the GL context ({device.renderer}) is on cuda:{own}. "
-            f"Work on cuda:{own}, or call tb.context(device={ordinal}) before any other GL use."
+            f"Work on cuda:{own}, or move the context. {device.how_to_choose_gpu(ordinal)}"
         )
 
 
