@@ -1,0 +1,80 @@
+# The set-up that scripts/demo, scripts/test and .ci/run share. Each step is skipped once it is done.
+# shellcheck shell=bash
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+opengl_packages=(libegl1 libgl1 libgl1-mesa-dri)
+test_packages=(
+  git glslang-tools libglx-mesa0 xdotool xvfb
+  # Qt needs these to open a window.
+  libdbus-1-3 libfontconfig1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
+  libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
+)
+
+fail() {
+  printf '%s\n' "$@" >&2
+  exit 1
+}
+
+# Install those of the named Debian packages that are missing.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Going on, in the hope that it has what Debian calls: $*" >&2
+    return
+  fi
+  local present name missing=() as_root=()
+  # A package also counts as present when another one provides it, as renamed ones do.
+  present=$(dpkg-query --show --showformat='${db:Status-Status} ${Package} ${Provides}\n' |
+    grep '^installed' | tr -s ', ' '\n')
+  for name in "$@"; do
+    grep --quiet --line-regexp --fixed-strings "$name" <<<"$present" || missing+=("$name")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null ||
+      fail "Packages are missing, and there is no sudo. As root, run:" \
+        "  apt-get update && apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing with apt-get: ${missing[*]}"
+  # One broken source among many makes the update fail, while the install may still work.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
+}
+
+# Make .venv from the Python that PYTHON names, or else from python3.
+create_venv() {
+  local python=${PYTHON:-python3}
+  if [ -z "${PYTHON:-}" ] && ! command -v python3 >/dev/null; then
+    install_packages python3
+  fi
+  "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' ||
+    fail "texbridge needs Python 3.11 or newer, but $python is $("$python" --version 2>&1)." \
+      "Debian 12 and Ubuntu 24.04 have one. On Ubuntu 22.04 or another older system, install one" \
+      "(with uv, pyenv or conda) and name it:  PYTHON=/path/to/python3.12 $0"
+  # Debian keeps the part of Python that puts pip into a venv in a package of its own.
+  "$python" -c 'import ensurepip' 2>/dev/null ||
+    install_packages "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
+  "$python" -m venv --clear "$root/.venv"
+}
+
+# Activate .venv, with texbridge and the named extra installed in it.
+activate_with() {
+  local installed=$root/.venv/installed-$1.toml
+  [ -x "$root/.venv/bin/pip" ] || create_venv
+  export VIRTUAL_ENV=$root/.venv PATH=$root/.venv/bin:$PATH
+  if ! cmp --silent "$root/pyproject.toml" "$installed"; then
+    python -m pip install --no-compile --editable "${root}[$1]"
+    cp "$root/pyproject.toml" "$installed"
+  fi
+}
+
+set_up_demo() {
+  activate_with samples
+  install_packages "${opengl_packages[@]}"
+}
+
+set_up_tests() {
+  activate_with dev
+  install_packages "${opengl_packages[@]}" "${test_packages[@]}"
+}
