@@ -1,23 +1,87 @@
-"""Inside other people's windows. Each case is a program of its own, in hosts.py."""
+"""Inside other people's windows. Each case is a program of its own, in tests/support/."""
+
+import sys
 
 import pytest
 
 from support.windows import ROOT, python
 from support.windows import display as display
 
-HOSTS = ROOT / "tests" / "support" / "hosts.py"
+TOOLKITS = ["glfw", "pygame", "pyglet", "qt"]
+# These make glfw, SDL and Qt use EGL on X11. pyglet has only GLX there.
+EGL = {"HOST_API": "egl", "SDL_VIDEO_X11_FORCE_EGL": "1", "QT_XCB_GL_INTEGRATION": "xcb_egl"}
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it is about EGL and X11")
 
 
-@pytest.mark.parametrize("host", ["glfw", "moderngl_window", "pygame", "pyglet", "qt"])
+def passes(environment, *arguments, program="context_programs.py"):
+    done = python(ROOT / "tests" / "support" / program, *arguments, env=environment)
+    assert "Traceback" not in done.stderr, done.stderr  # Qt and threads print errors, and go on.
+    return done.stdout.endswith("passed\n")
+
+
+@pytest.mark.parametrize("host", [*TOOLKITS, "moderngl_window"])
 def test_a_host_is_undisturbed_through_resizing_closing_and_reopening(display, host):
-    done = python(HOSTS, f"in_{host}", env=display)
-    assert done.stdout.endswith("passed\n")
-    assert "Traceback" not in done.stderr  # Qt prints what its callbacks raise, and goes on
+    assert passes(display, f"in_{host}", program="hosts.py")
+
+
+@pytest.mark.parametrize("work", ["tensors", "moderngl_objects"])
+@pytest.mark.parametrize("host", TOOLKITS)
+def test_a_window_opens_after_headless_work(display, host, work):
+    assert passes(display, f"window_after_{work}", host)
+
+
+@linux_only
+@pytest.mark.parametrize("host", ["glfw", "pygame", "qt"])
+def test_an_egl_window_opens_after_headless_work(display, host):
+    assert passes(display | EGL, "window_after_moderngl_objects", host)
+
+
+@linux_only
+@pytest.mark.parametrize("host", ["glfw", "pyglet"])
+def test_a_window_opens_on_a_driver_whose_context_cannot_be_hidden(display, host):
+    assert passes(display, "window_after_tensors", host, "another")
+
+
+@linux_only
+@pytest.mark.parametrize("first", ["context", "bind", "load_texture", "to_render_texture"])
+def test_moderngl_calls_work_on_such_a_driver(display, first):
+    assert passes(display, "moderngl_objects_on_another_driver", first)
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_window_keeps_its_context_when_the_headless_one_is_released(display, when):
+    assert passes(display, "releasing_headless", when)
+
+
+@pytest.mark.parametrize("toolkit", ["glfw", "pyglet"])
+def test_sharing_windows_accept_each_others_objects_and_leak_none(display, toolkit):
+    assert passes(display, "sharing_windows", toolkit)
+
+
+@pytest.mark.parametrize("kind", ["widget", "multisampled", "window"])
+def test_the_screen_is_what_qt_shows(display, kind):
+    assert passes(display, "the_screen_in_qt", kind)
+
+
+@linux_only
+@pytest.mark.parametrize("environment", [{}, EGL], ids=["glx", "egl"])
+def test_gles_is_named(display, environment):
+    assert passes(display | environment, "gles")
 
 
 @pytest.mark.parametrize(
     "case",
-    ["two_windows", "headless_then_window", "headless_beside_egl_window", "show_inside_glfw"],
+    [
+        "headless_objects_in_a_window",
+        "a_thread_with_its_own_window",
+        "no_window",
+        "unrelated_windows",
+        "a_new_window_at_an_old_address",
+        "sharing_windows_one_after_another",
+        "sharing_windows_on_two_threads",
+        "the_screen_beside_an_offscreen_pass",
+        "show_inside_glfw",
+    ],
 )
 def test_contexts_take_turns(display, case):
-    assert python(HOSTS, case, env=display).stdout.endswith("passed\n")
+    assert passes(display, case)

@@ -1,5 +1,6 @@
 """Programs that host texbridge in each toolkit. Run as `python hosts.py NAME`, with a display."""
 
+import os
 import sys
 
 import moderngl
@@ -24,6 +25,7 @@ out vec4 colour;
 void main() { colour = texture(picture, uv); }
 """
 visits = []
+ON_EGL = os.environ.get("HOST_API") == "egl"
 
 
 def bound_pixels(size):
@@ -32,6 +34,10 @@ def bound_pixels(size):
     pixels = np.empty((size[1], size[0], 4), np.uint8)
     gl("ReadPixels", 0, 0, *size, 0x1908, 0x1401, pixels.ctypes.data)
     return pixels[::-1, :, :3]
+
+
+def screen_pixels(ctx):
+    return tb.to_tensor(ctx.screen, channels=3, dtype="uint8").numpy()[0]
 
 
 class Painter:
@@ -66,6 +72,10 @@ class Painter:
         tb.to_screen(whole)
         assert snapshot() == state
         np.testing.assert_array_equal(bound_pixels(size), whole)
+        np.testing.assert_array_equal(screen_pixels(self.ctx), whole)
+        tb.to_render_texture(255 - whole, self.ctx.screen)
+        assert snapshot() == state
+        np.testing.assert_array_equal(bound_pixels(size), 255 - whole)
 
         self.draw()
         np.testing.assert_array_equal(bound_pixels(size), alone)
@@ -74,14 +84,16 @@ class Painter:
         return x
 
 
-def glfw_window(size=SIZE, **hints):
+def glfw_window(size=SIZE, share=None, **hints):
     import glfw
 
     assert glfw.init()
     hints = {"CONTEXT_VERSION_MAJOR": 4, "CONTEXT_VERSION_MINOR": 3} | hints
+    if ON_EGL:
+        hints["CONTEXT_CREATION_API"] = glfw.EGL_CONTEXT_API
     for name, value in (hints | {"OPENGL_PROFILE": glfw.OPENGL_CORE_PROFILE}).items():
         glfw.window_hint(getattr(glfw, name), value)
-    window = glfw.create_window(*size, "host", None, None)
+    window = glfw.create_window(*size, "host", None, share)
     glfw.make_context_current(window)
     return window
 
@@ -90,7 +102,7 @@ def in_glfw():
     import glfw
 
     window = glfw_window()
-    painter = Painter(moderngl.create_context())
+    painter = Painter(tb.context() if ON_EGL else moderngl.create_context())
     painter.frame(SIZE)
     glfw.set_window_size(window, *RESIZED)
     while glfw.get_framebuffer_size(window) != RESIZED:
@@ -139,11 +151,17 @@ def in_pygame():
     return painter
 
 
-def in_pyglet():
+def pyglet_window():
     import pyglet
 
     config = pyglet.gl.Config(major_version=4, minor_version=3, double_buffer=True)
-    window = pyglet.window.Window(*SIZE, config=config, resizable=True)
+    return pyglet.window.Window(*SIZE, config=config, resizable=True)
+
+
+def in_pyglet():
+    import pyglet
+
+    window = pyglet_window()
     picture = noise((8, 8, 4))
     own = pyglet.image.ImageData(8, 8, "RGBA", picture[::-1].tobytes()).get_texture()
     sprite = pyglet.sprite.Sprite(own, 10, 10)
@@ -172,10 +190,20 @@ def in_pyglet():
     return painter
 
 
-def in_qt():
+def qt_application():
+    """Return the application, and the format that the manual recommends."""
     from PySide6.QtGui import QSurfaceFormat
-    from PySide6.QtOpenGLWidgets import QOpenGLWidget
     from PySide6.QtWidgets import QApplication
+
+    format = QSurfaceFormat()
+    format.setRenderableType(QSurfaceFormat.OpenGL)
+    format.setVersion(4, 3)
+    format.setProfile(QSurfaceFormat.CoreProfile)
+    return QApplication.instance() or QApplication(["host"]), format
+
+
+def in_qt():
+    from PySide6.QtOpenGLWidgets import QOpenGLWidget
     from shiboken6 import delete
 
     class Widget(QOpenGLWidget):
@@ -190,10 +218,7 @@ def in_qt():
             tb.to_screen(noise((size[1], size[0], 3), seed=9))
 
     first = len(visits)
-    format = QSurfaceFormat()
-    format.setVersion(4, 3)
-    format.setProfile(QSurfaceFormat.CoreProfile)
-    application = QApplication.instance() or QApplication(["host", "-platform", "xcb"])
+    application, format = qt_application()
     widget = Widget()
     widget.setFormat(format)
     for width, height in (SIZE, RESIZED):
@@ -228,61 +253,6 @@ def close_and_reopen(host):
         refused(lambda: tb.to_tensor(old.texture), "context")
 
 
-def two_windows():
-    import glfw
-
-    windows = [(glfw_window(), Painter(tb.context())) for _ in range(2)]
-    for window, painter in windows * 2:
-        glfw.make_context_current(window)
-        painter.frame(SIZE)
-    refused(lambda: tb.to_tensor(windows[0][1].texture), "another GL context")
-
-
-def headless_then_window():
-    import glfw
-
-    picture = noise((4, 4, 3))
-    x = tb.to_tensor(picture, dtype="uint8")
-    x.detach()
-    tb.context().release()
-    glfw_window()
-    Painter(tb.context()).frame(SIZE)
-    np.testing.assert_array_equal(tb.to_image(x), picture)
-    x.detach()
-    glfw.terminate()
-    np.testing.assert_array_equal(tb.to_image(x), picture)
-
-
-def headless_beside_egl_window():
-    import glfw
-
-    picture = noise((4, 4, 3))
-    x = tb.to_tensor(picture, dtype="uint8")
-    glfw_window(CONTEXT_CREATION_API=glfw.EGL_CONTEXT_API)
-    Painter(tb.context()).frame(SIZE)
-    glfw.make_context_current(None)
-    tb.context()
-    np.testing.assert_array_equal(tb.to_image(x), picture)
-
-
-def show_inside_glfw():
-    import glfw
-
-    window = glfw_window(RESIZABLE=False)
-    painter = Painter(tb.context())
-    painter.frame(SIZE)
-    x, state = tb.to_tensor(painter.texture, dtype="uint8"), snapshot()
-    tb.show(x, frames=1)
-    tb.show(painter.texture, frames=1)
-    assert snapshot() == state
-    assert not glfw.window_should_close(window)
-    painter.frame(SIZE)
-    np.testing.assert_array_equal(tb.to_image(x), painter.picture)
-    second = glfw.create_window(*SIZE, "with the same hints", None, None)
-    assert not glfw.get_window_attrib(second, glfw.RESIZABLE)
-
-
 if __name__ == "__main__":
-    program = globals()[sys.argv[1]]
-    close_and_reopen(program) if sys.argv[1].startswith("in_") else program()
+    close_and_reopen(globals()[sys.argv[1]])
     print("passed")

@@ -21,6 +21,9 @@ BAR = 52  # the status bar's height
 @pytest.fixture(scope="session")
 def display():
     """The environment for processes that open windows, with DISPLAY naming a private Xvfb."""
+    if sys.platform == "win32":  # Windows has no other display than the desktop.
+        yield without_display()
+        return
     if not shutil.which("Xvfb"):
         pytest.fail("Xvfb is missing. On Debian or Ubuntu, run `apt-get install xvfb xdotool`.")
     command = "Xvfb -displayfd 1 -screen 0 1280x900x24 -nolisten tcp -noreset"
@@ -30,7 +33,8 @@ def display():
         try:
             number = server.stdout.readline().strip()
             assert number, "Xvfb did not start"
-            yield without_display() | {"DISPLAY": f":{number}", "XDG_SESSION_TYPE": "x11"}
+            x11 = {"DISPLAY": f":{number}", "XDG_SESSION_TYPE": "x11", "QT_QPA_PLATFORM": "xcb"}
+            yield without_display() | x11
         finally:
             server.terminate()
 

@@ -3,6 +3,7 @@
 import ctypes
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import moderngl
@@ -65,11 +66,13 @@ class Hosted(NativeContext):
         # The Device's Api keeps answers in memory that another thread's call may be using.
         self._gl = gl = Api(native.load_function)
         _require_compute_shaders(gl)
-        # Contexts never share framebuffers, so one tells this context from all others.
-        name = gl.ask(gl.GenFramebuffers, 1)
+        # Contexts never share vertex arrays, so one tells this context from all others. A
+        # framebuffer would not, because Mesa shares those.
+        name, bound = gl.ask(gl.GenVertexArrays, 1), gl.integer(GL.VERTEX_ARRAY_BINDING)
         with Guard(gl) as state:
-            state.bind_framebuffer(GL.READ_FRAMEBUFFER, name)
-        self._marker = Marker(gl, GL.FRAMEBUFFER, name, gl.IsFramebuffer)
+            state.brief_changes.append(partial(gl.BindVertexArray, bound))
+            gl.BindVertexArray(name)  # It exists only once it has been bound.
+        self._marker = Marker(gl, GL.VERTEX_ARRAY, name, gl.IsVertexArray)
         self.choose_wrapper(ctx)
 
     def choose_wrapper(self, ctx: moderngl.Context | None) -> None:

@@ -97,6 +97,7 @@ SIGNATURES = {
     "TexBuffer": "v uuu",
     "TexBufferRange": "v uuuss",
     "TexParameteri": "v uui",
+    "TexParameteriv": "v uup",
     "TexStorage2D": "v uiuii",
     "TexSubImage2D": "v uiiiiiuup",
     "UnmapBuffer": "b u",
