@@ -9,7 +9,7 @@ from typing import Any
 import moderngl
 
 from texbridge.errors import BadValueError, StateError
-from texbridge.gl import native, pool, wrappers
+from texbridge.gl import llvm, native, pool, wrappers
 from texbridge.gl.device import FORKED, Device
 from texbridge.gl.headless import Headless, chosen_device
 from texbridge.gl.hosted import Hosted
@@ -149,6 +149,7 @@ def _own_headless(choice: int | None) -> Headless:
 def _register(device: Device) -> None:
     global _used_gl
     _used_gl = True
+    llvm.protect_triton()
     with wrappers.creation_lock:
         _devices[:] = [each for each in _devices if not each.closed_because] + [device]
         for ctx in [each for each in list(owners) if is_released(each)]:
