@@ -106,8 +106,7 @@ def test_odd_numbers_at_the_end_of_a_floats_precision_stay_odd(tuning, real, who
 
 
 def test_only_a_software_renderer_maps_buffers_to_cast_them(device, tuning, monkeypatch):
-    monkeypatch.setattr(software, "_LEAST_BYTES_PER_THREAD", 100)
-    monkeypatch.setattr(software, "_MOST_THREADS", 3)
+    monkeypatch.setattr(software, "_PIECE_BYTES", 100)
     values = np.linspace(0, 255, 1001, dtype=np.float32)
     tensor = on_gpu(values)
     with recorded("MapBufferRange") as calls:

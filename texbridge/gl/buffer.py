@@ -32,13 +32,13 @@ class Buffer(BufferObject):
     def write(self, array: np.ndarray, offset: int = 0) -> None:
         """Copy `array` in, after the GPU's earlier work. The array is free again at once."""
         device, nbytes = self.device, array.nbytes
-        if not device.guard.is_open_here():  # Asking is cheaper than entering it again.
-            with device.guard:
-                self.write(array, offset)
-        elif nbytes <= _MOST_INLINE_BYTES or device.tuning.software:
-            self.put(address_of(array), nbytes, offset)
+        direct = nbytes <= _MOST_INLINE_BYTES or device.tuning.software
+        send = BufferObject.put if direct else staging.upload
+        if device.guard.is_open_here():  # Asking is cheaper than entering it again.
+            send(self, address_of(array), nbytes, offset)
         else:
-            staging.upload(address_of(array), nbytes, self, offset)
+            with device.guard:
+                send(self, address_of(array), nbytes, offset)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
@@ -47,7 +47,7 @@ class Buffer(BufferObject):
             if device.tuning.software:  # There is one memory, so staging would only add a copy.
                 self.get(address_of(array), array.nbytes, offset)
             else:
-                staging.download(address_of(array), array.nbytes, self, offset)
+                staging.download(self, address_of(array), array.nbytes, offset)
 
     @contextmanager
     def mapped(self, nbytes: int, access: int) -> Iterator[int]:

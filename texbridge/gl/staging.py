@@ -110,7 +110,7 @@ def _chunk_with_room(device: Device) -> _UploadBuffer:
     return chunk
 
 
-def upload(address: int, nbytes: int, target: BufferObject, offset: int) -> None:
+def upload(target: BufferObject, address: int, nbytes: int, offset: int) -> None:
     """Copy CPU memory into a buffer. This waits only if the GPU is a whole ring behind."""
     sent = 0
     while sent < nbytes:
@@ -123,7 +123,7 @@ def _download_chunk(device: Device, number: int) -> DownloadBuffer:
     return working(device, ("download", number), size, lambda: DownloadBuffer(device, size))
 
 
-def download(address: int, nbytes: int, source: BufferObject, offset: int) -> None:
+def download(source: BufferObject, address: int, nbytes: int, offset: int) -> None:
     """Copy bytes of a buffer to CPU memory. Two chunks take turns."""
     requested: deque[tuple[DownloadBuffer, int, int]] = deque()
     for number, start in enumerate(range(0, nbytes, _CHUNK_BYTES)):

@@ -5,7 +5,8 @@ twice as long as NumPy's whole cast.
 """
 
 import os
-import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
 from texbridge.tensor import dlpack, dtypes
 
-_LEAST_BYTES_PER_THREAD = 8 * 2**20  # Starting a thread costs as much as casting about 2 MiB.
-_MOST_THREADS = min(os.cpu_count() or 1, 8)
+_PIECE_BYTES = 4 * 2**20  # This counts the wider dtype. Less is not worth waking a thread for.
+_HELPERS = min((os.cpu_count() or 1) - 1, 7)
+_executor = ThreadPoolExecutor(max(_HELPERS, 1), "texbridge cast")  # It starts them on demand.
 
 
 def casts_faster(source: Buffer, old: np.dtype, target: Buffer, new: np.dtype) -> bool:
@@ -24,27 +26,29 @@ def casts_faster(source: Buffer, old: np.dtype, target: Buffer, new: np.dtype) -
 
 def cast(source: Buffer, old: np.dtype, target: Buffer, new: np.dtype, size: int) -> None:
     """Cast between the mapped buffers, on several cores as the shader would."""
-    old_bytes, new_bytes = size * old.itemsize, size * new.itemsize
-    parts = max(1, min((old_bytes + new_bytes) // _LEAST_BYTES_PER_THREAD, _MOST_THREADS))
     with (
-        source.mapped(old_bytes, GL.MAP_READ_BIT) as source_address,
-        target.mapped(new_bytes, GL.MAP_WRITE_BIT) as target_address,
+        source.mapped(size * old.itemsize, GL.MAP_READ_BIT) as source_address,
+        target.mapped(size * new.itemsize, GL.MAP_WRITE_BIT) as target_address,
     ):
-        values = dtypes.castable(dlpack.array_at(source_address, old_bytes).view(old), new)
-        results = dlpack.array_at(target_address, new_bytes).view(new)
+        values = dlpack.array_at(source_address, size * old.itemsize).view(old)
+        values = dtypes.castable(values, new)
+        results = dlpack.array_at(target_address, size * new.itemsize).view(new)
+        step = _PIECE_BYTES // max(old.itemsize, new.itemsize)
+        starts = iter(range(0, size, step))  # Each thread takes the next piece when it is free.
 
-        def cast_part(number: int, *_buffers_to_keep_alive: Buffer) -> None:
-            part = slice(size * number // parts, size * (number + 1) // parts)
+        def work(*_buffers_to_keep_alive: Buffer) -> None:
             with np.errstate(all="ignore"):
-                np.copyto(results[part], values[part], casting="unsafe")
+                for start in starts:
+                    piece = slice(start, start + step)
+                    np.copyto(results[piece], values[piece], casting="unsafe")
 
         helpers = []
         try:
-            for number in range(1, parts):
-                helper = threading.Thread(target=cast_part, args=(number, source, target))
-                helper.start()
-                helpers.append(helper)
-            cast_part(0)
+            with suppress(RuntimeError):  # There is no help once the main thread has ended.
+                for _ in range(min(size // step - 1, _HELPERS)):
+                    helpers.append(_executor.submit(work, source, target))
+            work()
         finally:
             for helper in helpers:
-                helper.join()
+                if not helper.cancel():
+                    helper.result()
