@@ -45,5 +45,8 @@ def test_importing_loads_nothing_heavy():
 
 def test_every_shader_file_is_used():
     sources = [path for path in PACKAGE.rglob("*.*") if path.suffix not in (".pyc", ".typed")]
-    named = set(re.findall(r'"(\w+\.\w+)"', "".join(path.read_text("utf-8") for path in sources)))
-    assert {path.name for path in (PACKAGE / "glsl").iterdir()} - named == set()
+    named = set(
+        re.findall(r'"([\w/]+\.\w+)"', "".join(path.read_text("utf-8") for path in sources))
+    )
+    folder = PACKAGE / "glsl"
+    assert {path.relative_to(folder).as_posix() for path in folder.rglob("*.*")} - named == set()

@@ -7,6 +7,7 @@ import pytest
 
 import texbridge as tb
 from support.tensor_tools import assert_same, names, on_gpu, recorded, transfers
+from texbridge.gl import constants as GL
 from texbridge.gl.context import current_device
 from texbridge.tensor import software
 from texbridge.tensor.dtypes import NAMES, resolve
@@ -187,3 +188,11 @@ def test_a_borrowed_buffer_may_end_in_a_partial_texel(tuning):
     assert tensor.astype("int16").numpy().tolist() == [0, 1, 2, 3, 4]
     tensor.upload(on_gpu(np.uint8([9, 8, 7, 6, 5])))
     assert np.frombuffer(buffer.read(), np.float32).tolist() == [9, 8, 7, 6, 5]
+
+
+def test_a_kernels_writes_are_visible_to_everything_after_the_call(tuning):
+    tensor = on_gpu(np.ones((4, 4, 3), np.float32))
+    for call in (lambda: tensor.astype("float16"), lambda: tensor.to_layout("NCHW")):
+        with recorded("MemoryBarrier") as barriers:
+            call()
+        assert barriers[-1] == ("MemoryBarrier", GL.ALL_BARRIER_BITS)

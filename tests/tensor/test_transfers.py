@@ -168,3 +168,16 @@ def test_a_software_renderer_copies_directly(device, monkeypatch):
         tensor.upload(noise(5000, 1))
         assert tensor.numpy().tobytes() == noise(5000, 1).tobytes()
     assert names(calls) == ["BufferSubData", "GetBufferSubData"]
+
+
+def test_frames_of_real_size_keep_their_values_while_others_are_in_flight(device, monkeypatch):
+    monkeypatch.undo()
+    monkeypatch.setattr(device, "tuning", GPU)
+    frames = [noise(1080 * 1920 * 3, seed) for seed in range(4)]
+    tensor, pending = on_gpu(frames[0]), []
+    for frame in frames:
+        tensor.upload(frame)
+        pending.append(tensor.readback())
+    tensor.upload(frames[1])
+    assert np.array_equal(tensor.download(), frames[1])
+    assert all(map(np.array_equal, [each.result() for each in pending], frames))

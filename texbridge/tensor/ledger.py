@@ -16,7 +16,7 @@ class Ledger:
     __slots__ = ("_runs",)
 
     def __init__(self, nbytes: int) -> None:
-        self._runs = [(nbytes, ZEROS)]  # the end of each run, and its holders
+        self._runs = [(nbytes, ZEROS)]  # Each run is its end and its holders.
 
     def spans(self, nbytes: int) -> list[tuple[int, int, int]]:
         """Return the start, end and holders of each run in the first `nbytes`."""

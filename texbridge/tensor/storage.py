@@ -29,10 +29,10 @@ class Storage:
     buffer: Buffer | None = None
     loan: Loan | None = None
     cache: np.ndarray | None = None
-    snapshot: Snapshot | None = None  # a readback of the current values, under way
-    version = 0  # changes whenever the values may have
-    users = 0  # tensors, and open blocks
-    lent_to: str | None = None  # the `with` block that has the memory to itself
+    snapshot: Snapshot | None = None  # A readback of the current values that is under way.
+    version = 0  # It goes up whenever the values may have changed.
+    users = 0  # This counts tensors and open `with` blocks.
+    lent_to: str | None = None  # The name of the `with` block that has the memory to itself.
     open_binds = open_writable_binds = 0
     # Every array that was handed out is a view of this one, so it lives as long as any of them.
     _handed_out: "weakref.ref[np.ndarray] | None" = None
@@ -42,7 +42,7 @@ class Storage:
         self.nbytes = nbytes
         self.allocator = allocator
         self.ledger = Ledger(nbytes)
-        self.warm: dict[Shape, np.ndarray] = {}  # the read-only arrays that are still current
+        self.warm: dict[Shape, np.ndarray] = {}  # Read-only arrays that are still current.
 
     # Lifetime
 
@@ -69,6 +69,7 @@ class Storage:
         self.lent_to = block
 
     def require_free(self) -> None:
+        """Raise if a block has the memory, or if the owner of a borrowed buffer took it away."""
         if self.lent_to:
             raise _inside(self.lent_to)
         if self.loan:
@@ -90,7 +91,7 @@ class Storage:
         self.warm.clear()
         self.ledger.claim(side, nbytes)
         if side != GPU and self.buffer and (self.loan or self.open_binds):
-            self.on_gpu(self.buffer.device, nbytes)  # others read the buffer without asking
+            self.on_gpu(self.buffer.device, nbytes)  # Others read the buffer without asking.
             if self.volatile:
                 self.ledger.claim(GPU, nbytes)
 
@@ -121,6 +122,7 @@ class Storage:
         return array
 
     def typed(self, memory: np.ndarray, shape: Shape) -> np.ndarray:
+        """Return the first bytes of `memory` as elements in `shape`, with no copy."""
         return np.ndarray(shape, self.dtype, memory)
 
     def download(self, nbytes: int) -> np.ndarray:
@@ -149,14 +151,14 @@ class Storage:
             np.copyto(self.typed(cache, Shape(values.shape)), values, casting="unsafe")
             self.wrote(CPU, nbytes)
         else:
-            self._after_others(self.buffer).write(np.ascontiguousarray(values, self.dtype))
+            self._after_barrier(self.buffer).write(np.ascontiguousarray(values, self.dtype))
             self.wrote(GPU, nbytes)
 
     def fill(self, value: np.ndarray, nbytes: int) -> None:
         self.require_free()
         pattern = value.tobytes()
         if self.buffer is not None:
-            self._after_others(self.buffer).fill(pattern, nbytes)
+            self._after_barrier(self.buffer).fill(pattern, nbytes)
             self.wrote(GPU, nbytes)
         elif any(pattern):
             self.replace(np.broadcast_to(value, nbytes // len(pattern)))
@@ -164,7 +166,10 @@ class Storage:
             self.wrote(ZEROS, nbytes)
 
     def move_cache(self, skip: int = 0) -> np.ndarray:
-        """Continue in fresh memory, and leave the old to the arrays that still use it."""
+        """Move the cache to fresh memory, and leave the old to the arrays that still use it.
+
+        The first `skip` bytes are not copied, because the caller is about to overwrite them.
+        """
         old, new = self.cache, self.allocator._take_host(self.nbytes)
         if old is not None:
             for start, end, holders in self.ledger.spans(self.nbytes):
@@ -175,12 +180,14 @@ class Storage:
         return new
 
     def _private_cache(self, skip: int = 0) -> np.ndarray:
+        """Return the cache, in memory that no array outside can see (copy on write)."""
         self.warm.clear()
         if self.cache is None or (self._handed_out and self._handed_out() is not None):
             return self.move_cache(skip)
         return self.cache
 
     def _fetch(self, nbytes: int) -> np.ndarray:
+        """Bring the first `nbytes` of the cache up to date, and return it."""
         cache = self._private_cache()
         self._gather(cache, nbytes)
         if not self.volatile:
@@ -202,7 +209,7 @@ class Storage:
                 self.snapshot.read_into(target[start:end], start)
             else:
                 assert self.buffer is not None
-                self._after_others(self.buffer).read_into(target[start:end], start)
+                self._after_barrier(self.buffer).read_into(target[start:end], start)
 
     def _drop_cache(self) -> None:
         self.warm.clear()
@@ -222,8 +229,8 @@ class Storage:
 
     # The GPU side
 
-    def _after_others(self, buffer: Buffer) -> Buffer:
-        """Order our next access after the shaders that others may have run on the buffer."""
+    def _after_barrier(self, buffer: Buffer) -> Buffer:
+        """Return the buffer, after a barrier if the user's shaders may have written it."""
         if self.loan or self.open_writable_binds:
             with buffer.device.guard:
                 buffer.device.barrier()
@@ -258,7 +265,7 @@ class Storage:
                 if not holders & GPU:
                     self._send(buffer, start, end, holders)
             self.ledger.add(GPU, nbytes)
-        return self._after_others(buffer) if self.loan or self.open_binds else buffer
+        return self._after_barrier(buffer) if self.loan or self.open_binds else buffer
 
     def _send(self, buffer: Buffer, start: int, end: int, holders: int) -> None:
         if holders & ZEROS:
@@ -274,6 +281,7 @@ class Storage:
         return self.loan.for_shaders(nbytes) if self.loan else buffer
 
     def flush(self, device: Device) -> None:
+        """Move the values to the GPU, and free the cache."""
         self.on_gpu(device, self.nbytes)
         self.ledger.forget(CPU)
         self._drop_cache()
@@ -301,6 +309,7 @@ class Storage:
         self.wrote(GPU, nbytes)
 
     def detach(self) -> None:
+        """Move the values to the CPU, and give up the buffer."""
         self.require_free()
         self.require_unbound()
         if not self.ledger.holds(CPU | ZEROS, self.nbytes):
@@ -309,6 +318,7 @@ class Storage:
         self.drop_buffer()
 
     def drop_buffer(self) -> None:
+        """Return the buffer to the pool, or to its owner. Makes no GL call."""
         buffer, loan = self.buffer, self.loan
         if buffer is None:
             return

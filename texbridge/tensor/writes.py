@@ -14,7 +14,10 @@ from texbridge.tensor.storage import Storage
 
 
 class ShaderWrite:
-    """A block in which our own shaders write a storage's first `nbytes`."""
+    """A block in which our own shaders write a storage's first `nbytes`. Use it inside the guard.
+
+    If it fails, the buffer may be half written, so any other copy of the values is trusted instead.
+    """
 
     __slots__ = ("_buffer", "_device", "_nbytes", "_storage", "_was_on_gpu", "_whole")
 
@@ -24,6 +27,7 @@ class ShaderWrite:
     def __enter__(self) -> Buffer:
         storage = self._storage
         self._was_on_gpu = storage.buffer is not None
+        # Old values are uploaded first, unless all of them are about to be overwritten.
         keep = 0 if self._whole and not storage.loan else self._nbytes
         self._buffer = storage.for_shaders(self._device, keep)
         return self._buffer
