@@ -13,27 +13,41 @@ from support.windows import display as display
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+# test_install.py and test_benchmarks.py cover these commands, and scripts/test is what runs this.
+SETS_UP = re.compile(r"pip install|scripts/|-m benchmarks")
+
+
+def programs():
+    """Yield the code blocks that run as one program: a page's, or a recipe's."""
+    for page in PAGES:
+        text = page.read_text("utf-8")
+        for part in text.split("\n## ") if page.name == "recipes.md" else [text]:
+            name = page.name if part == text else part.splitlines()[0]
+            if blocks := BLOCK.findall(part):
+                yield pytest.param(blocks, id=name)
 
 
 def as_python(language, code):
     assert language in ("python", "sh", "text"), "name each block's language"
     if language == "python":
         return code
-    # Installs are run by test_install.py, and the test command is what runs this.
-    if language == "text" or "pip install" in code:
+    if language == "text" or SETS_UP.search(code):
         return ""
     return f"__import__('subprocess').run(['bash', '-euc', {code!r}], check=True)\n"
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```" in p.read_text("utf-8")], ids=lambda p: p.name
-)
-def test_every_code_block_runs(page, display, tmp_path):
-    script = "\n".join(as_python(*block) for block in BLOCK.findall(page.read_text("utf-8")))
-    (tmp_path / "page.py").write_text(script, "utf-8")
+@pytest.mark.parametrize("blocks", list(programs()))
+def test_every_code_block_runs(blocks, display, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(as_python(*block) for block in blocks), "utf-8")
     (tmp_path / "demos").symlink_to(ROOT / "demos")
     path = os.pathsep.join([str(Path(sys.executable).parent), display["PATH"]])
     python("page.py", env=display | {"PATH": path}, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_named_scripts_and_tests_exist(page):
+    named = re.findall(r"\b(?:benchmarks|demos|scripts|tests)/[\w./-]*\w", page.read_text("utf-8"))
+    assert [path for path in named if not (ROOT / path).exists()] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -1,9 +1,10 @@
-"""The package works away from the checkout: from a wheel, and from a git URL."""
+"""The package works away from the checkout: from a wheel, from a git URL, and beside Triton."""
 
 import site
 import subprocess
 import venv
 import zipfile
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -20,7 +21,8 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_holds_the_shaders_and_the_type_marker(wheel):
-    shaders = {f"texbridge/glsl/{path.name}" for path in (ROOT / "texbridge/glsl").iterdir()}
+    files = (ROOT / "texbridge/glsl").rglob("*.*")
+    shaders = {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
     assert shaders | {"texbridge/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
 
 
@@ -36,7 +38,8 @@ def test_the_demo_runs_once_installed(source, request, tmp_path):
 
     def run(program, *arguments):
         command = [home / "bin" / program, *arguments]
-        return subprocess.check_output(command, cwd=tmp_path, env=without_display(), text=True)
+        env = without_display() | {"PYTHONPATH": ""}
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True)
 
     assert run("python", "-c", "import texbridge; print(texbridge.__file__)").startswith(str(home))
     assert "Wrote texbridge-demo.png" in run("texbridge", "demo")
@@ -45,3 +48,15 @@ def test_the_demo_runs_once_installed(source, request, tmp_path):
         Image.open(tmp_path / name) for name in ("texbridge-demo.png", "checkout.png")
     )
     np.testing.assert_array_equal(ours, checkouts)
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="this build of PyTorch comes without Triton")
+def test_triton_loads_after_a_context():
+    """Triton and Mesa each bring an LLVM, and Mesa 22 offers its own to the whole process."""
+    program = """
+import numpy as np, texbridge as tb
+tb.context()
+import triton
+print(tb.to_tensor(np.full((4, 4), 255, np.uint8), size=(2, 2)).numpy().sum())
+"""
+    assert float(python("-c", program).stdout) == pytest.approx(4)
