@@ -63,22 +63,36 @@ def writing(path: PathLike, overwrite: bool = False) -> Iterator[BinaryIO]:
     path = as_path(path)
     with _reporting(path, "write"):
         target = Path(os.path.realpath(path))  # Replace a link's file, not the link.
-        if target.exists():
+        if replacing := target.exists():
             if not target.is_file():
                 raise FileError(f"{path} is a folder, a pipe or a device; name an ordinary file.")
             if not overwrite:
                 raise FileExistsError
-        draft = target.with_name(f".texbridge-{os.urandom(8).hex()}.tmp")
+        temporary = target.with_name(f".texbridge-{os.urandom(8).hex()}.tmp")
         try:
-            with draft.open("xb") as file:
-                if target.exists():
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            with temporary.open("xb") as file:
+                if replacing:
+                    temporary.chmod(stat.S_IMODE(target.stat().st_mode))
                 yield file
-            if not overwrite:
-                target.touch(exist_ok=False)  # Another writer may have come first.
-            draft.replace(target)
+                if replacing:
+                    # Some file systems report a full disk only now, while the old file is whole.
+                    file.flush()
+                    os.fsync(file.fileno())
+            if overwrite:
+                temporary.replace(target)
+            else:
+                _rename_to_new(temporary, target)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
+
+
+def _rename_to_new(temporary: Path, target: Path) -> None:
+    target.touch(exist_ok=False)  # This fails if another writer came first.
+    try:
+        temporary.replace(target)
+    finally:
+        if temporary.exists():
+            target.unlink()
 
 
 @contextmanager

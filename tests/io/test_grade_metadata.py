@@ -1,7 +1,9 @@
 """What `grade` keeps besides the pixels. Pillow, tifffile and OpenCV write and read the files."""
 
 import cv2
+import imagecodecs
 import numpy as np
+import OpenEXR
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
@@ -9,8 +11,8 @@ from PIL import Image, ImageCms, PngImagePlugin
 from PIL.ExifTags import GPS, IFD, Base
 
 import texbridge as tb
+from support import jpegxl_samples
 from support.pictures import noise
-from texbridge.cli.grading import grade
 
 IDENTITY = tb.Lut.identity(2)
 PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -29,7 +31,7 @@ def camera_exif():
 
 def graded(source, suffix, **options):
     """Return the result's path, or raise the file's error."""
-    ((_, target, error),) = grade(source, source.parent / f"out{suffix}", IDENTITY, **options)
+    ((_, target, error),) = tb.grade(source, source.parent / f"out{suffix}", IDENTITY, **options)
     if error:
         assert not target.exists()
         raise error
@@ -120,3 +122,167 @@ def test_further_pages_of_a_float_tiff_are_not_dropped(tmp_path):
     tifffile.imwrite(tmp_path / "in.tif", noise((2, 4, 5, 3), np.float32), photometric="rgb")
     with pytest.raises(tb.TexbridgeError, match="several frames"):
         graded(tmp_path / "in.tif", ".tif")
+
+
+def two_frames(path, format=None):
+    first, second = Image.fromarray(PICTURE), Image.fromarray(255 - PICTURE)
+    first.save(path, format, save_all=True, append_images=[second])
+
+
+STACK = noise((5, 6, 7))
+SEVERAL = {
+    "a.jpg": lambda path: two_frames(path, "MPO"),
+    **dict.fromkeys(["a.png", "a.gif", "a.webp", "a.avif", "a.tif"], two_frames),
+    "imagej.tif": lambda path: tifffile.imwrite(path, STACK, imagej=True, truncate=True),
+    "shaped.tif": lambda path: tifffile.imwrite(path, STACK, truncate=True),
+    "volume.tif": lambda path: tifffile.imwrite(path, STACK, volumetric=True),
+    "a.ico": lambda path: Image.new("RGB", (32, 32)).save(path),
+    "a.jxl": lambda path: path.write_bytes(jpegxl_samples.ANIMATION),
+    "a.ppm": lambda path: path.write_bytes(b"P6 1 1 255\nabc" * 2),
+    "a.exr": lambda path: OpenEXR.File(
+        [OpenEXR.Part({}, {"Y": np.ones((2, 2), "f4")}, name) for name in "ab"]
+    ).write(str(path)),
+}
+
+
+@pytest.mark.parametrize("name", SEVERAL)
+def test_further_frames_are_never_dropped(tmp_path, name):
+    SEVERAL[name](tmp_path / name)
+    assert tb.to_tensor(tmp_path / name).shape[0] == 1
+    with pytest.raises(tb.TexbridgeError, match="several frames"):
+        graded(tmp_path / name, ".tif", strip_metadata=True)
+
+
+def test_previews_are_not_frames(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(PICTURE, metadata=None)
+        file.write(PICTURE[::2, ::2], subfiletype=1, metadata=None)
+    assert_array_equal(tifffile.imread(graded(tmp_path / "in.tif", ".tif")), PICTURE)
+    source = tmp_path / "in.jpg"
+    two_frames(source, "MPO")
+    # The second entry of the index gets the type "large thumbnail".
+    data = bytearray(source.read_bytes())
+    entry = data.index(b"\0\0\3\0", data.index(b"MPF\0")) + 16
+    data[entry : entry + 4] = b"\1\0\1\0"
+    source.write_bytes(data)
+    assert Image.open(graded(source, ".jpg")).format == "JPEG"
+
+
+def test_a_gain_map_is_dropped_only_on_request(tmp_path):
+    light = np.ones((16, 16, 4), np.float16)
+    (tmp_path / "in.jpg").write_bytes(imagecodecs.ultrahdr_encode(light))
+    with pytest.raises(tb.TexbridgeError, match=r"gain map.*strip_metadata"):
+        graded(tmp_path / "in.jpg", ".jpg")
+    graded(tmp_path / "in.jpg", ".jpg", strip_metadata=True)
+
+
+@pytest.mark.parametrize("format", ["avif", "jxl", "png"])
+def test_pq_reaches_png_and_is_refused_elsewhere(tmp_path, format):
+    source, codes = tmp_path / f"in.{format}", np.full((16, 16, 3), 512, np.uint16)
+    if format == "png":
+        chunks = PngImagePlugin.PngInfo()
+        chunks.add(b"cICP", bytes([9, 16, 0, 1]))
+        Image.fromarray(PICTURE).save(source, pnginfo=chunks)
+    else:
+        avif = imagecodecs.avif_encode(codes, bitspersample=10, primaries=9, transfer=16, matrix=9)
+        source.write_bytes(avif if format == "avif" else jpegxl_samples.PQ)
+    assert graded(source, ".png").read_bytes().count(b"cICP" + bytes([9, 16, 0, 1])) == 1
+    for suffix in (".tif", ".jxl"):
+        with pytest.raises(tb.TexbridgeError, match=r"not sRGB.*Save it as \.png"):
+            graded(source, suffix)
+
+
+XMP = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><a tiff:Orientation="6" b="\xc3\xa9"/></x:xmpmeta>'
+
+
+@pytest.mark.parametrize("new", [*SUFFIXES, ".jxl"])
+@pytest.mark.parametrize("old", [".jpg", ".png", ".tif"])
+def test_dpi_xmp_and_comments_reach_every_format(tmp_path, old, new):
+    source, texts = tmp_path / f"in{old}", PngImagePlugin.PngInfo()
+    texts.add_itxt("XML:com.adobe.xmp", XMP)
+    texts.add_text("Title", "A note", zip=True)
+    options = {
+        ".jpg": {"xmp": XMP, "comment": "A note"},
+        ".png": {"pnginfo": texts},
+        ".tif": {"tiffinfo": {700: XMP, 270: "A note", 274: 6}},
+    }
+    Image.fromarray(PICTURE).save(source, dpi=(300, 150), **options[old])
+    target = graded(source, new)
+    assert b"A note" in target.read_bytes() or Image.open(target).text["Title"] == "A note"
+    if new == ".jxl":  # Pillow does not read it, so look at what it gives in turn.
+        target = graded(target, ".png")
+    with Image.open(target) as result:
+        exif = result.getexif()
+        dpi = result.info.get("dpi") or (exif[Base.XResolution], exif[Base.YResolution])
+        assert (result.size, [round(each) for each in dpi]) == ((6, 10), [150, 300])
+        assert result.info["xmp"] == XMP.replace(b'"6"', b'"1"')
+
+
+def test_what_only_its_own_format_holds_is_kept_there_and_refused_elsewhere(tmp_path):
+    iptc = b"Photoshop 3.0\08BIM\4\4\0\0\0\0\0\6\x1c\2\5\0\1a"
+    segment = b"\xff\xed" + (len(iptc) + 2).to_bytes(2) + iptc
+    Image.fromarray(PICTURE).save(tmp_path / "in.jpg", extra=segment)
+    assert segment in graded(tmp_path / "in.jpg", ".jpg").read_bytes()
+
+    geo = [(33550, "d", 3, (30.0, 30.0, 0.0)), (34735, "H", 4, (1, 1, 0, 0)), (34737, "s", 0, "W|")]
+    tifffile.imwrite(tmp_path / "in.tif", PICTURE, extratags=geo, byteorder=">", bigtiff=True)
+    with tifffile.TiffFile(graded(tmp_path / "in.tif", ".tif")) as result:
+        assert [result.pages[0].tags[tag[0]].value for tag in geo] == [tag[3] for tag in geo]
+
+    light = PICTURE.astype(np.float32)
+    OpenEXR.File({"owner": "Zoë"}, {"RGB": light / 255}).write(str(tmp_path / "in.exr"))
+    assert OpenEXR.File(str(graded(tmp_path / "in.exr", ".exr"))).header()["owner"] == "Zoë"
+
+    (tmp_path / "in.hdr").write_bytes(b"#?RADIANCE\nEXPOSURE=2\n\n-Y 1 +X 1\n\x80\x80\x80\x80")
+    assert b"\nEXPOSURE=2\n" in graded(tmp_path / "in.hdr", ".hdr").read_bytes()
+
+    for old, new, name in (
+        (".jpg", ".png", "IPTC"),
+        (".tif", ".png", "GeoTIFF"),
+        (".exr", ".pfm", "owner"),
+        (".hdr", ".pfm", "EXPOSURE"),
+    ):
+        with pytest.raises(tb.TexbridgeError, match=f"{name}.*Save it as {old}"):
+            graded(tmp_path / f"in{old}", new)
+
+
+def test_a_grey_profile_with_its_own_curve_is_dropped_only_on_request(tmp_path):
+    for gamma in (1.0, 2.2):
+        profile = imagecodecs.cms_profile("gray", gamma=gamma)
+        Image.fromarray(PICTURE[..., 0]).save(tmp_path / f"{gamma}.png", icc_profile=profile)
+    with pytest.raises(tb.TexbridgeError, match="grey colour profile"):
+        graded(tmp_path / "1.0.png", ".png")
+    graded(tmp_path / "2.2.png", ".png")
+
+
+NEGATIVE = tb.Lut.from_function(lambda rgb: 1 - rgb, 2)
+
+
+@pytest.mark.parametrize("extras", [[0], [0, 0, 0], [2, 0]])
+def test_further_bands_are_kept_as_they_are(tmp_path, extras):
+    source, pixels = tmp_path / "in.tif", noise((5, 6, 3 + len(extras)), np.uint16)
+    tifffile.imwrite(source, pixels, photometric="rgb", planarconfig="contig", extrasamples=extras)
+    assert tb.grade(source, tmp_path / "out.tif", NEGATIVE)[0].error is None
+    with tifffile.TiffFile(tmp_path / "out.tif") as result:
+        assert list(result.pages[0].extrasamples) == extras
+        assert_array_equal(result.asarray(), np.dstack([65535 - pixels[..., :3], pixels[..., 3:]]))
+    with pytest.raises(tb.TexbridgeError, match=r"not just colour and alpha.*\.tif"):
+        graded(source, ".png")
+
+
+@pytest.mark.parametrize(
+    ("pixels", "words"), [(noise((5, 6, 2), "f4"), "2 bands"), (noise((5, 6), "i1"), "int8")]
+)
+def test_numbers_that_are_not_colours_are_refused(tmp_path, pixels, words):
+    tifffile.imwrite(tmp_path / "in.tif", pixels)
+    with pytest.raises(tb.TexbridgeError, match=words):
+        graded(tmp_path / "in.tif", ".tif")
+
+
+def test_premultiplied_colours_are_graded_as_whole_colours(tmp_path):
+    stored = np.float16([[[0.125, 0.25, 0.5, 0.5], [0, 0, 0, 0]]])
+    OpenEXR.File({}, {"RGBA": stored}).write(str(tmp_path / "in.exr"))
+    tb.grade(tmp_path / "in.exr", tmp_path / "out.exr", NEGATIVE)
+    result = OpenEXR.File(str(tmp_path / "out.exr")).channels()["RGBA"].pixels
+    # What is clear stays clear, though the LUT turns black into white.
+    assert_array_equal(result, np.float16([[[0.375, 0.25, 0, 0.5], [0, 0, 0, 0]]]), strict=True)

@@ -10,6 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
+import texbridge as tb
 from texbridge import errors
 from texbridge.io.picture_encoding import encode_picture
 from texbridge.io.pictures import image_to_array, read_picture
@@ -49,19 +50,35 @@ def test_all_of_pngsuite(data, capfd):
 def test_the_eight_exif_files_give_one_picture(data):
     upright = np.asarray(Image.open(data / "exif" / "Landscape_1.jpg"))[::4, ::4].astype(int)
     for number in range(1, 9):
-        for pixels in both_ways(data / "exif" / f"Landscape_{number}.jpg"):
-            assert abs(pixels[::4, ::4] - upright).mean() < 4  # They differ by a printed digit.
+        pixels = read_picture(data / "exif" / f"Landscape_{number}.jpg")
+        assert abs(pixels[::4, ::4] - upright).mean() < 4  # They differ by a printed digit.
 
 
-@pytest.mark.parametrize("suffix", [".png", ".tif", ".jpg", ".webp"])
+@pytest.mark.parametrize("suffix", [".png", ".tif", ".jpg", ".webp", ".avif"])
 @pytest.mark.parametrize("orientation", range(1, 9))
-def test_orientation_is_applied_once(tmp_path, suffix, orientation):
+def test_a_path_is_turned_and_an_image_is_its_pixels(tmp_path, suffix, orientation):
     path, exif = tmp_path / f"a{suffix}", Image.Exif()
     exif[274] = orientation
     Image.fromarray(noise(3)).save(path, exif=exif)
     turned = ImageOps.exif_transpose(Image.open(path))
-    for pixels in (*both_ways(path), image_to_array(turned)):
-        assert_array_equal(pixels, np.asarray(turned))
+    assert_array_equal(read_picture(path), np.asarray(turned))
+    for image in (Image.open(path), Image.open(path).resize((3, 2)), turned):
+        assert_array_equal(image_to_array(image), np.asarray(image))
+
+
+def test_a_resized_image_is_not_turned_again(data):
+    image = Image.open(data / "exif" / "Landscape_6.jpg").resize((300, 200))
+    assert tb.to_tensor(image).shape == (1, 200, 300, 3)
+    assert tb.load_texture(image).size == tb.to_image(image).size == (300, 200)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA"])
+def test_pixels_are_copied_out_of_an_image_of_several_blocks(mode):
+    pixels = np.tile(noise(len(mode)), (900 // len(mode), 600, 1))
+    image = Image.fromarray(pixels.squeeze()).copy()
+    array = image_to_array(image)
+    image.paste(0, (0, 0, *image.size))
+    assert np.array_equal(array, pixels)
 
 
 def test_exif_after_the_pixels_and_broken_exif(tmp_path):
@@ -70,8 +87,9 @@ def test_exif_after_the_pixels_and_broken_exif(tmp_path):
     png = cv2.imencode(".png", noise(1, "uint16"))[1].tobytes()
     for body, turns in ((exif.tobytes()[6:], -1), (b"not a TIFF header", 0)):
         path.write_bytes(png[:-12] + chunk(b"eXIf", body) + png[-12:])
-        for pixels in both_ways(path):
-            assert_array_equal(pixels, np.rot90(noise(1, "uint16"), turns))
+        from_path, *from_image = both_ways(path)
+        assert_array_equal(from_path, np.rot90(noise(1, "uint16"), turns))
+        assert_array_equal(from_image, [noise(1, "uint16")] * 2)
 
 
 @pytest.mark.parametrize(
@@ -219,8 +237,17 @@ def test_what_a_format_cannot_hold_is_refused(pixels, suffix, cause):
 def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 16, 6, 0, 0, 0))
     png = b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"")
-    tags = [struct.pack("<HHII", tag, 4, 1, n) for tag, n in ((256, side), (257, side), (258, 16))]
-    for content in (png, b"II*\0\x08\0\0\0\x03\0" + b"".join(tags) + bytes(4)):
+    fields = (256, side), (257, side), (258, 16), (273, 8), (279, 8)
+    tags = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in fields)
+    # The JPEG XL fields: not small, 18 bits of height, square, and all the rest at its default.
+    jxl = 0b10_0 | (side - 1) << 3 | 0b1_001 << 21
+    for content in (
+        png,
+        b"II*\0\x08\0\0\0\x05\0" + tags + bytes(4),
+        b"PF %d %d -1\n" % (side, side),
+        b"#?RADIANCE\n\n-Y %d +X %d\n" % (side, side),
+        b"\xff\x0a" + jxl.to_bytes(4, "little"),
+    ):
         (tmp_path / "huge").write_bytes(content)
         with pytest.raises(errors.LimitError, match=r"huge.*134,217,728"):
             read_picture(tmp_path / "huge")
@@ -229,7 +256,11 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 @pytest.mark.filterwarnings("ignore:::PIL")
 @pytest.mark.parametrize(
     ("suffix", "dtype"),
-    [(".png", "uint8"), (".png", "uint16"), (".jpg", "uint8"), (".tif", "uint16")],
+    [
+        *((suffix, "uint8") for suffix in (".png", ".jpg", ".webp", ".jxl")),
+        *((suffix, "uint16") for suffix in (".png", ".tif")),
+        *((suffix, "float32") for suffix in (".exr", ".hdr", ".pfm")),
+    ],
 )
 def test_damaged_files_are_named(tmp_path, suffix, dtype):
     path, rng = tmp_path / f"broken{suffix}", random.Random(4)
@@ -243,6 +274,6 @@ def test_damaged_files_are_named(tmp_path, suffix, dtype):
         damaged[rng.randrange(len(content))] ^= 1 << rng.randrange(8)
         path.write_bytes(damaged)
         try:
-            assert read_picture(path).shape[2] in (1, 3, 4)
+            assert read_picture(path).ndim == 3
         except errors.TexbridgeError as error:
             assert "broken" in str(error)

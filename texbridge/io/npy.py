@@ -1,4 +1,4 @@
-"""Reading pictures from .npy files, which are never unpickled and whose headers are not trusted."""
+"""NumPy's .npy files. They are never unpickled, and their headers are not trusted."""
 
 import math
 import os
@@ -11,7 +11,6 @@ from numpy.lib import format as npy_format
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.files import reading
 from texbridge.gl.buffer import check_size
-from texbridge.tensor.layout import picture_shape
 
 
 def read_npy(path: Path) -> np.ndarray:
@@ -39,19 +38,19 @@ def read_npy(path: Path) -> np.ndarray:
         return np.asarray(mapped)
 
 
+def write_npy(file: BinaryIO, array: np.ndarray) -> None:
+    """Write an array. `numpy.save` would bypass `file`, and miss a write that fails at the end."""
+    array = np.ascontiguousarray(array)
+    npy_format.write_array_header_1_0(file, npy_format.header_data_from_array_1_0(array))
+    file.write(array.data)
+
+
 def _header(file: BinaryIO, path: Path) -> tuple[tuple[int, ...], bool, np.dtype]:
     try:
         if npy_format.read_magic(file) == (1, 0):
             return npy_format.read_array_header_1_0(file)
         return npy_format.read_array_header_2_0(file)
-    except Exception:  # the header is a Python literal, and parsing one fails in many ways
+    except Exception:  # The header is a Python literal, and parsing one fails in many ways.
         raise BadValueError(
             f"{path} is not a .npy file, or its header is damaged. Save it with numpy.save."
         ) from None
-
-
-def likely_layout(shape: tuple[int, ...]) -> str:
-    """Guess what a .npy file does not record: the channels are on the shorter axis."""
-    _, _, _, last = picture_shape(shape, "NHWC")
-    _, _, _, first = picture_shape(shape, "NCHW")
-    return "NCHW" if last > 4 and first < last else "NHWC"

@@ -1,141 +1,191 @@
 """Arrays as picture files. What a format cannot hold is refused."""
 
-import io
-import zlib
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, PngImagePlugin
 
-from texbridge.errors import BadTypeError, BadValueError, LimitError
-from texbridge.io.picture_metadata import (
-    EXIF_PREFIX,
-    STRIP_REMEDY,
-    Metadata,
-    endian,
-    exif_bytes,
-    tiff_tags,
+from texbridge.errors import BadTypeError, BadValueError, LimitError, TexbridgeError
+from texbridge.io.metadata import LINEAR_SRGB, SRGB, STRIP_REMEDY, Metadata
+from texbridge.io.picture import MAX_PIXELS, Picture, white_level
+from texbridge.io.pictures import format_module
+
+_ANY = 2**31
+_JPEG_SEGMENT = 65_500  # The bytes that fit in one, after its name.
+_SOFTWARE = 305  # This tag alone says only which program wrote the old file.
+
+
+class Format(NamedTuple):
+    name: str
+    encoder: str  # A function in `formats`.
+    dtypes: tuple[str, ...]
+    alpha: tuple[str, ...]  # What a fourth channel can be. With "data", any count of channels fits.
+    metadata: dict[str, int]  # The fields of `Metadata` that it holds, and their greatest length.
+    max_side: int = MAX_PIXELS
+
+
+_TAGS = dict.fromkeys(("exif", "xmp", "dpi", "comment"), _ANY)
+_TAGS_AND_PROFILE = _TAGS | {"profile": _ANY}
+_INTEGERS = ("uint8", "uint16", "uint32", "uint64", "int8", "int16", "int32", "int64")
+_TIFF = Format(
+    "TIFF",
+    "tiff.encode",
+    (*_INTEGERS, "float16", "float32", "float64"),
+    ("straight", "premultiplied", "data"),
+    _TAGS_AND_PROFILE,
 )
-from texbridge.io.pictures import MAX_PIXELS, codecs
-
-# For each suffix: the format, the dtypes that it holds, and whether it holds alpha.
-_TIFF = ("TIFF", ("uint8", "uint16", "int32", "float32"), True)
-_JPEG = ("JPEG", ("uint8",), False)
+_JPEG = Format(
+    "JPEG",
+    "jpeg.encode",
+    ("uint8",),
+    (),
+    dict.fromkeys(_TAGS, _JPEG_SEGMENT) | {"profile": 255 * _JPEG_SEGMENT},
+    65_500,
+)
 WRITABLE = {
-    ".png": ("PNG", ("uint8", "uint16"), True),
+    ".png": Format(
+        "PNG",
+        "png.encode",
+        ("uint8", "uint16"),
+        ("straight",),
+        _TAGS_AND_PROFILE | {"cicp": _ANY},
+        1_000_000,
+    ),
     ".tif": _TIFF,
     ".tiff": _TIFF,
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
-    ".webp": ("WEBP", ("uint8",), True),
-    ".tga": ("TGA", ("uint8",), True),
-    ".bmp": ("BMP", ("uint8",), False),
+    ".jfif": _JPEG,
+    ".webp": Format(
+        "WebP", "pillow.encode_webp", ("uint8",), ("straight",), _TAGS_AND_PROFILE, 16_383
+    ),
+    ".tga": Format("TGA", "pillow.encode_tga", ("uint8",), ("straight",), {"comment": 255}, 65_535),
+    ".bmp": Format("BMP", "pillow.encode_bmp", ("uint8",), (), {"dpi": _ANY}),
+    # libjxl spoils the smallest float16 values, so those pictures are written as float32.
+    ".jxl": Format(
+        "JPEG XL", "jpegxl.encode", ("uint8", "uint16", "float32"), ("straight",), _TAGS
+    ),
+    ".exr": Format(
+        "OpenEXR",
+        "exr.encode",
+        ("float32", "float16"),
+        ("premultiplied", "data"),
+        {"comment": _ANY},
+    ),
+    ".hdr": Format("Radiance HDR", "radiance.encode", ("float32",), (), {}),
+    ".pfm": Format("PFM", "pfm.encode", ("float32",), (), {}),
 }
-_PILLOW_OPTIONS: dict[str, dict[str, Any]] = {
-    "JPEG": {"quality": 95, "subsampling": 0},
-    "WEBP": {"lossless": True, "exact": True},
+_FIELD_NAMES = {
+    "profile": "a colour profile",
+    "cicp": "a colour space that is not sRGB (CICP tags)",
+    "exif": "EXIF data",
+    "xmp": "XMP data",
+    "dpi": "a resolution (dpi)",
+    "comment": "a comment",
 }
-_MAX_SIDES = {"JPEG": 65500, "WEBP": 16383, "TGA": 65535, "PNG": 1_000_000}
-_MAX_JPEG_EXIF = 65533
-_PNG_HEADER_BYTES = 33  # The signature and IHDR, which must come first.
 
 
-def encode_picture(array: NDArray[Any], suffix: str, metadata: Metadata | None = None) -> bytes:
+def encode_picture(
+    array: NDArray[Any], suffix: str, metadata: Metadata | None = None, alpha: str | None = None
+) -> bytes:
     """Return the file for an (H, W) or (H, W, C) array; `suffix` is ".png", ".jpg" and so on.
 
-    A format that cannot hold the dtype, alpha that is not opaque, or the metadata is refused.
+    `alpha` says what a fourth channel is; by default it is the format's own kind of alpha. A format
+    that cannot hold the dtype, the channels or the metadata is refused.
     """
     if suffix.lower() not in WRITABLE:
         raise BadValueError(f"Cannot write a {suffix!r} picture; use one of {' '.join(WRITABLE)}.")
-    name, dtypes, has_alpha = WRITABLE[suffix.lower()]
-    pixels, metadata = _fitted(array, name, dtypes, has_alpha), metadata or Metadata()
-    if lost := _lost(metadata, name):
+    format, metadata = WRITABLE[suffix.lower()], metadata or Metadata()
+    picture = _fit_channels(_fit_samples(array, format), alpha, format)
+    picture = replace(picture, pixels=np.ascontiguousarray(picture.pixels))
+    module, function = format.encoder.split(".")
+    try:
+        _check_metadata(metadata, format, picture.pixels.dtype)
+        encoded: bytes = getattr(format_module(module), function)(picture, metadata)
+    except (TexbridgeError, MemoryError):
+        raise
+    except Exception as error:  # Encoders raise all kinds of errors, mostly on malformed tags.
+        remedy = f", or {STRIP_REMEDY}" * (metadata != Metadata())
         raise BadValueError(
-            f"The picture has {lost}, which {name} cannot hold. Save it as .png, or {STRIP_REMEDY}."
-        )
-    if name == "PNG":
-        return _png(pixels, metadata)
-    if name == "TIFF":
-        return _tiff(pixels, metadata)
-    file, options = io.BytesIO(), _PILLOW_OPTIONS.get(name, {})
-    Image.fromarray(pixels).save(
-        file, name, icc_profile=metadata.profile, exif=metadata.exif, **options
-    )
-    return file.getvalue()
+            f"The picture cannot be written as {format.name} ({error}). Choose another "
+            f"format{remedy}."
+        ) from error
+    return encoded
 
 
-def _fitted(
-    array: NDArray[Any], name: str, dtypes: tuple[str, ...], has_alpha: bool
-) -> NDArray[Any]:
-    """Return the pixels as encoders take them: contiguous, and (H, W) if they are grey."""
-    pixels = array[..., None] if array.ndim == 2 else array
-    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4) or not pixels.size:
+def _fit_samples(array: NDArray[Any], format: Format) -> NDArray[Any]:
+    if array.ndim not in (2, 3) or not array.size:
         raise BadValueError(
             f"Cannot write shape {array.shape} as a picture; expected (H, W, C) with at least one "
-            "pixel and 1, 3 or 4 channels."
+            "pixel."
         )
-    if pixels.dtype.name not in dtypes:
-        others = [s for s, (_, held, _) in WRITABLE.items() if pixels.dtype.name in held]
+    dtype = array.dtype.name
+    if dtype == "float16" and dtype not in format.dtypes and "float32" in format.dtypes:
+        dtype = "float32"
+    if dtype not in format.dtypes:
+        others = [suffix for suffix, other in WRITABLE.items() if dtype in other.dtypes]
         raise BadTypeError(
-            f"{name} holds {' or '.join(dtypes)}, but the picture is {pixels.dtype.name}. "
+            f"{format.name} holds {' or '.join(format.dtypes)}, but the picture is {dtype}. "
             f"Convert it{' or save it as ' + others[0] if others else ''}."
         )
-    if max(pixels.shape[:2]) > _MAX_SIDES.get(name, MAX_PIXELS):
+    if max(array.shape[:2]) > format.max_side:
         raise LimitError(
-            f"The picture is {pixels.shape[1]}×{pixels.shape[0]}, but {name} holds sides of up to "
-            f"{_MAX_SIDES.get(name, MAX_PIXELS)}. Make it smaller or save it as .tif."
+            f"The picture is {array.shape[1]}×{array.shape[0]}, but {format.name} holds sides of "
+            f"up to {format.max_side}. Make it smaller or save it as .tif."
         )
-    if pixels.shape[2] == 4 and not has_alpha:
-        if pixels[..., 3].min() < 255:
-            raise BadValueError(
-                f"The picture has transparency, which {name} cannot hold. Save it as .png, or "
-                "drop its alpha."
-            )
-        pixels = pixels[..., :3]
-    grey = pixels.shape[2] == 1
-    return np.ascontiguousarray(pixels[..., 0] if grey else pixels, pixels.dtype.name)
+    return np.atleast_3d(array).astype(dtype, copy=False)
 
 
-def _lost(metadata: Metadata, name: str) -> str | None:
-    bare = name in ("BMP", "TGA")
-    if metadata.profile and bare:
-        return "a colour profile"
-    if metadata.exif and (bare or (name == "JPEG" and len(metadata.exif) > _MAX_JPEG_EXIF)):
-        return f"{len(metadata.exif):,} bytes of EXIF data"
-    if name != "PNG" and metadata.needs_png:
-        return "a gamma or a colour space that is not sRGB's"
-    return None
-
-
-def _png(pixels: NDArray[Any], metadata: Metadata) -> bytes:
-    # Pillow writes no 16-bit colour, and imagecodecs no metadata.
-    data, chunks = codecs().png_encode(pixels, level=3), dict(metadata.png_colour)
-    if metadata.profile:
-        chunks[b"iCCP"] = b"ICC Profile\0\0" + zlib.compress(metadata.profile)
-    if metadata.exif:
-        chunks[b"eXIf"] = metadata.exif.removeprefix(EXIF_PREFIX)
-    added = io.BytesIO()
-    for kind, body in chunks.items():
-        PngImagePlugin.putchunk(added, kind, body)
-    return b"".join([data[:_PNG_HEADER_BYTES], added.getvalue(), data[_PNG_HEADER_BYTES:]])
-
-
-def _tiff(pixels: NDArray[Any], metadata: Metadata) -> bytes:
-    data = bytes(
-        codecs().tiff_encode(
-            pixels,
-            photometric="minisblack" if pixels.ndim == 2 else "rgb",
-            planarconfig="contig",
-            extrasample="unassalpha" if pixels.shape[2:] == (4,) else None,
-            compression="deflate",
-            iccprofile=metadata.profile or None,
+def _fit_channels(pixels: NDArray[Any], alpha: str | None, format: Format) -> Picture:
+    count = pixels.shape[2]
+    if count in (1, 3):
+        return Picture(pixels)
+    picture = Picture(pixels, alpha or ((*format.alpha, "straight")[0] if count == 4 else "data"))
+    if "data" not in format.alpha and (count != 4 or picture.alpha == "data"):
+        raise BadValueError(
+            f"The picture has {count} channels that are not just colour and alpha, which "
+            f"{format.name} cannot hold. Save it as .tif."
         )
+    if picture.alpha in format.alpha:
+        return picture
+    if format.alpha:
+        return picture.straight() if "straight" in format.alpha else picture.premultiplied()
+    if (pixels[..., 3] != white_level(pixels.dtype)).any():
+        raise BadValueError(
+            f"The picture has transparency, which {format.name} cannot hold. Save it as "
+            f"{'.tif' if pixels.dtype.kind == 'f' else '.png'}, or drop its alpha."
+        )
+    return Picture(pixels[..., :3])
+
+
+def _check_metadata(metadata: Metadata, format: Format, dtype: np.dtype[Any]) -> None:
+    if not (lost := list(_lost(metadata, format, dtype))):
+        return
+    holders = [
+        suffix
+        for suffix, other in WRITABLE.items()
+        if dtype.name in other.dtypes and not any(_lost(metadata, other, dtype))
+    ]
+    remedy = f"Save it as {holders[0]}, or" if holders else "To write the pixels alone,"
+    raise BadValueError(
+        f"The picture has {' and '.join(lost)}, which would be lost in {format.name}. {remedy} "
+        f"{STRIP_REMEDY}."
     )
-    if not metadata.exif:
-        return data
-    # EXIF data is a TIFF without pixels. Given the picture's tags, it becomes the file's new head:
-    # Pillow counts the strips' offsets from its end.
-    tags = tiff_tags(io.BytesIO(data))
-    head = exif_bytes(dict(tags) | metadata.tags, endian(tags))
-    return head.removeprefix(EXIF_PREFIX) + data
+
+
+def _lost(metadata: Metadata, format: Format, dtype: np.dtype[Any]) -> Iterator[str]:
+    """Name each piece of metadata that the format cannot hold."""
+    yield from metadata.unkept
+    if metadata.native and metadata.native.what and metadata.native.format != format.name:
+        yield metadata.native.what
+    values = {name: getattr(metadata, name) for name in _FIELD_NAMES}
+    # A file with no colour tags is taken for sRGB, or for linear light if it holds floats.
+    if metadata.cicp == (LINEAR_SRGB if dtype.kind == "f" else SRGB):
+        del values["cicp"]
+    has_exif = metadata.exif.keys() - {_SOFTWARE}
+    values["exif"] = format_module("tags").exif_bytes(metadata) if has_exif else b""
+    for name, value in values.items():
+        if len(value or ()) > format.metadata.get(name, 0):
+            yield _FIELD_NAMES[name] + f" of {len(value):,} bytes" * (name in format.metadata)

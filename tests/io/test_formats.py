@@ -1,0 +1,204 @@
+"""HDR and newer formats, and files that are not read. OpenCV and each format's library judge."""
+
+import io
+import sys
+
+import cv2
+import imagecodecs
+import numpy as np
+import OpenEXR
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
+
+import texbridge as tb
+from support import jpegxl_samples
+from support.pictures import noise
+from support.windows import python
+from texbridge.io.formats.jpegxl import _header
+from texbridge.io.picture_encoding import encode_picture
+from texbridge.io.pictures import load_picture, read_picture
+
+LIGHT = noise((9, 40, 3), np.float32) * 50
+RAMP = np.arange(18).reshape(2, 3, 3)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "file").write_bytes(content)
+        return read_picture(tmp_path / "file")
+
+    return read
+
+
+def opencv_reads(content):
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    return np.atleast_3d(pixels)[..., ::-1]
+
+
+def exr(channels, **header):
+    file = io.BytesIO()
+    OpenEXR.File(header, {name: plane.copy() for name, plane in channels.items()}).write(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("width", [3, 40])  # Narrow rows are not run-length coded.
+def test_radiance_agrees_with_opencv(read, width):
+    light = LIGHT[:, :width]
+    theirs = cv2.imencode(".hdr", light[..., ::-1])[1].tobytes()
+    assert_array_equal(read(theirs), opencv_reads(theirs), strict=True)
+    error = opencv_reads(encode_picture(light, ".hdr")) - light
+    assert (abs(error) <= light.max(2, keepdims=True) / 128).all()
+
+
+def test_radiance_noise_that_run_lengths_make_longer(read):
+    light = 2.0 ** (noise((300, 200, 3), np.float32) * 30)
+    assert_allclose(read(encode_picture(light, ".hdr")).max(2), light.max(2), 1 / 128)
+
+
+@pytest.mark.parametrize("order", ["-Y+X", "-Y-X", "+Y-X", "+Y+X", "+X-Y", "-X-Y", "-X+Y", "+X+Y"])
+def test_radiance_rows_come_in_any_order(read, order):
+    picture = (RAMP + 128).astype(np.uint8)
+    # In Radiance, Y points up and X to the right.
+    stored = picture[:: -1 if "+Y" in order else 1, :: -1 if "-X" in order else 1]
+    stored = stored.swapaxes(0, 1) if order[1] == "X" else stored
+    size = f"{order[:2]} {stored.shape[0]} {order[2:]} {stored.shape[1]}"
+    header = f"#?RGBE\n# {'long ' * 99}\nEXPOSURE=2\nFORMAT=32-bit_rle_rgbe\n\n{size}\n".encode()
+    body = np.dstack([stored, np.full(stored.shape[:2], 136, np.uint8)]).tobytes()
+    assert_array_equal(read(header + body), picture)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_pfm_agrees_with_opencv(read, channels):
+    values = LIGHT[..., :channels] - 7
+    assert_array_equal(read(cv2.imencode(".pfm", values[..., ::-1])[1].tobytes()), values)
+    assert_array_equal(opencv_reads(encode_picture(values, ".pfm")), values)
+
+
+@pytest.mark.parametrize("header", [b"Pf\n1 2\n1.0\n", b"Pf\r\n1 2\r\n1.0\r\n", b"Pf 1 2 0.5 "])
+def test_a_big_endian_pfm_keeps_its_infinities(read, header):
+    assert read(header + np.array([np.inf, -2], ">f4").tobytes()).ravel().tolist() == [-2, np.inf]
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+@pytest.mark.parametrize("names", ["Y", "RGB", "RGBA", "RGBAZ", "XYZ"])
+def test_openexr_keeps_every_channel_in_order(read, tmp_path, dtype, names):
+    values = noise((5, 6, len(names)), dtype) * 9 - 2
+    content = exr(dict(zip(names, np.moveaxis(values, 2, 0), strict=True)))
+    assert_array_equal(read(content), values, strict=True)
+    assert load_picture(tmp_path / "file")[1] == ("premultiplied" if names == "RGBA" else "data")
+    assert_array_equal(read(encode_picture(values, ".exr")), values, strict=True)
+
+
+def test_openexr_layers_start_with_the_picture(read):
+    names = [f"View.{layer}.{c}" for layer in ("Combined", "AO") for c in "RGB"] + ["View.Depth.Z"]
+    content = exr({name: np.full((2, 2), n, np.float32) for n, name in enumerate(names)})
+    assert read(content)[0, 0].tolist() == list(range(7))
+
+
+def test_openexr_gives_the_display_window(read):
+    def window(*corners):
+        return tuple(np.int32(corners).reshape(2, 2))
+
+    data = {"Y": np.float32([[1, 2, 3], [4, 5, 6]])}
+    content = exr(data, dataWindow=window(-1, 1, 1, 2), displayWindow=window(0, 0, 2, 1))
+    assert read(content)[..., 0].tolist() == [[0, 0, 0], [2, 3, 0]]
+
+
+def test_openexr_without_its_package_says_what_to_install(read, monkeypatch):
+    content = exr({"Y": LIGHT[..., 0]})
+    monkeypatch.setitem(sys.modules, "OpenEXR", None)
+    monkeypatch.delitem(sys.modules, "texbridge.io.formats.exr", raising=False)
+    for attempt in (lambda: read(content), lambda: encode_picture(LIGHT, ".exr")):
+        with pytest.raises(ImportError, match="pip install OpenEXR"):
+            attempt()
+
+
+@given(
+    dtype=st.sampled_from(["uint8", "uint16", "float16", "float32"]),
+    shape=st.tuples(st.integers(1, 40), st.integers(1, 600), st.sampled_from([1, 3, 4])),
+)
+def test_jpegxl_is_written_without_loss_and_rightly_tagged(tmp_path_factory, dtype, shape):
+    path, pixels = tmp_path_factory.mktemp("jxl") / "a.jxl", noise(shape, dtype)
+    path.write_bytes(content := encode_picture(pixels, ".jxl"))
+    assert read_picture(path).dtype == dtype.replace("float16", "float32")
+    assert_array_equal(read_picture(path), pixels)
+    assert_array_equal(np.atleast_3d(imagecodecs.jpegxl_decode(content)), pixels)
+    header = _header(content)
+    assert (header.size, header.cicp) == (shape[1::-1], (1, 8 if "float" in dtype else 13))
+
+
+def test_jpegxl_from_cjxl(read):
+    assert_allclose(read(jpegxl_samples.PQ) / 65535, RAMP * 60 / 1023, 0, 1e-5)
+    assert_allclose(read(jpegxl_samples.TURNED), np.rot90(RAMP * 14, -1), 0, 1)
+    assert_array_equal(read(jpegxl_samples.ANIMATION), RAMP * 14)
+
+
+def test_jpegxl_bands_and_lossy_pictures(read):
+    bands = noise((5, 8, 9))
+    content = imagecodecs.jpegxl_encode(bands, lossless=True, photometric="gray", planar=True)
+    assert_array_equal(read(content), np.moveaxis(bands, 0, 2))
+    flat = np.full((16, 16, 3), (200, 100, 50), np.uint8)
+    assert_allclose(
+        read(imagecodecs.jpegxl_encode(flat, distance=1)).mean((0, 1)), flat[0, 0], 0, 1
+    )
+
+
+@pytest.mark.parametrize(("bits", "channels"), [(10, 3), (12, 4), (10, 1)])
+def test_a_deep_avif_animation_gives_its_first_frame(tmp_path, bits, channels):
+    top = 2**bits - 1
+    frames = np.stack([noise((16, 24, channels), np.uint16, seed) & top for seed in range(3)])
+    content = imagecodecs.avif_encode(frames, level=100, bitspersample=bits, pixelformat="yuv444")
+    (tmp_path / "a.avif").write_bytes(content)
+    # Without this brand, a sequence need not hold a still picture.
+    (tmp_path / "b.avif").write_bytes(content[:12] + content[12:].replace(b"avif", b"avis", 1))
+    script = """
+import numpy as np, PIL.Image, texbridge as tb
+sources = "a.avif", "b.avif", PIL.Image.open("a.avif")
+np.save("found", np.concatenate([tb.to_tensor(each).numpy() for each in sources]))
+"""
+    python("-c", script, cwd=tmp_path)  # A decoder's crash must not end the test run.
+    assert_allclose(np.load(tmp_path / "found.npy"), [frames[0] / top] * 3, 0, 1e-5)
+
+
+def test_jpeg_2000_keeps_sign_and_depth(read):
+    signed, grey = noise((9, 9, 1), np.int16), noise((9, 9), np.uint16) >> 4
+    assert_array_equal(read(imagecodecs.jpeg2k_encode(signed, reversible=True)), signed)
+    content = imagecodecs.jpeg2k_encode(grey, reversible=True, bitspersample=12, codecformat="j2k")
+    assert_allclose(read(content)[..., 0] / 65535, grey / 4095, 0, 1e-5)
+
+
+def saved(format, **options):
+    file = io.BytesIO()
+    Image.fromarray(noise((8, 8, 3))).save(file, format, **options)
+    return file.getvalue()
+
+
+UNREAD = {
+    "HEIC": b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(99),
+    "HEIF": b"\0\0\0\x18ftypmif1\0\0\0\0mif1heic" + bytes(99),
+    "SVG": b'<?xml version="1.0"?>\n<!-- a note -->\n<svg xmlns="x"/>',
+    "PDF": saved("PDF"),
+    "PostScript": saved("EPS"),
+    "16-bit SGI": saved("SGI", bpc=2),
+    "JPEG-LS": imagecodecs.jpegls_encode(noise((8, 8))),
+    "JPEG XR": imagecodecs.jpegxr_encode(noise((16, 16, 3))),
+    "12-bit": imagecodecs.jpeg8_encode(noise((8, 8), np.uint16) >> 4, bitspersample=12),
+    "KTX": b"\xabKTX 20\xbb\r\n\x1a\n" + bytes(99),
+    "camera raw": b"II*\0\x10\0\0\0CR\2\0" + bytes(99),
+    "video": b"\0\0\0\x18ftypisom" + bytes(99),
+    "NumPy": b"\x93NUMPY\1\0" + bytes(99),
+    "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
+    "XYZ": b"#?RADIANCE\nFORMAT=32-bit_rle_xyze\n\n-Y 1 +X 1\n\x80\x80\x80\x80",
+    "empty": b"",
+}
+
+
+@pytest.mark.parametrize("name", UNREAD)
+def test_a_format_that_is_not_read_is_named(read, name):
+    with pytest.raises(tb.TexbridgeError, match=f"this is .*{name}.*does not read") as refusal:
+        read(UNREAD[name])
+    assert "damaged" not in str(refusal.value).split("this is")[1]

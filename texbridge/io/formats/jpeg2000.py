@@ -1,0 +1,58 @@
+"""JPEG 2000. Pillow reads it at up to 8 bits, and imagecodecs above that."""
+
+import struct
+from dataclasses import replace
+from typing import IO, Any
+
+from texbridge.io.formats import boxes, pillow, tags
+from texbridge.io.formats.plain import has_more_frames as has_more_frames
+from texbridge.io.metadata import Metadata
+from texbridge.io.picture import Picture, check_size, codecs, contents, to_full_range
+
+# From the SIZ segment that opens a codestream: the picture's right, bottom, left and top edges,
+# the number of components, and the first one's depth.
+_SIZ = struct.Struct(">8x4I16xHB")
+_SIGNED = 0x80
+_ICC_METHODS = (2, 3)
+_XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+
+
+def decode(file: IO[bytes]) -> Picture:
+    return _decode_deep(contents(file)) or pillow.from_image(pillow.open_image(file))
+
+
+def decode_unloaded(image: Any) -> Picture | None:
+    reduced = isinstance(image.reduce, int)  # The user asked Pillow for a smaller picture.
+    return None if reduced else _decode_deep(contents(image.fp))
+
+
+def _decode_deep(data: bytes) -> Picture | None:
+    """Decode what Pillow would cut, shift or not open: deep or signed samples, and many bands."""
+    codestream = data if data.startswith(b"\xff") else boxes.find(data, b"jp2c")[0]
+    right, bottom, left, top, bands, depth = _SIZ.unpack_from(codestream)
+    bits, signed = (depth & ~_SIGNED) + 1, depth & _SIGNED
+    if bits <= 8 and not signed and bands <= 4:
+        return None
+    check_size(right - left, bottom - top, 4 * bands)
+    pixels = codecs().jpeg2k_decode(data, planar=False)
+    if bits <= 16 and not signed:
+        pixels = to_full_range(pixels, 2**bits - 1)
+    return Picture.of_colours(pixels)
+
+
+def read_metadata(file: IO[bytes]) -> Metadata:
+    data, metadata = contents(file), Metadata()
+    if data.startswith(b"\xff"):
+        return metadata
+    for kind, body in boxes.walk(data):
+        if kind == b"colr" and body[0] in _ICC_METHODS:
+            metadata = tags.with_profile(metadata, bytes(body[3:]))
+        elif kind in (b"resc", b"resd"):
+            down, per_down, across, per_across, *powers = struct.unpack(">4H2b", body)
+            density = across / per_across * 10 ** powers[1], down / per_down * 10 ** powers[0]
+            metadata = tags.with_density(metadata, density, 0.0254)
+        elif kind == b"uuid" and body[:16] == _XMP_UUID:
+            metadata = replace(metadata, xmp=bytes(body[16:]))
+        elif kind in (b"uuid", b"xml ", b"asoc"):
+            metadata = tags.with_unkept(metadata, f"a JPEG 2000 {kind.decode().strip()} box")
+    return metadata

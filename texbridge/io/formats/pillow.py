@@ -1,0 +1,178 @@
+"""Pillow images, and the formats that Pillow reads and writes without loss."""
+
+import io
+import re
+import struct
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageFile, UnidentifiedImageError
+
+from texbridge.errors import BadValueError
+from texbridge.io import signatures
+from texbridge.io.formats import tags
+from texbridge.io.formats.plain import decode_unloaded as decode_unloaded
+from texbridge.io.metadata import Metadata
+from texbridge.io.picture import Picture, check_size, contents, unsupported
+
+_PROGRAMS_AND_VIDEO = {"EPS": "a PostScript program", "MPEG": "a video"}
+_BIT_DEPTH_REMEDY = "Save it as PNG or TIFF, which keep all its bits"
+# Pillow gives the first picture of these, and does not say whether there are more.
+_TEXTURE_FORMATS = ("DDS", "BLP", "FTEX")
+# From a version 5 bitmap header: the colour space's kind, and the profile's place and length.
+_BMP_COLOUR = struct.Struct("<14xI52x4s52xII")
+
+
+def open_image(file: IO[bytes]) -> Any:
+    """Read a file's header, or say what the file is instead."""
+    try:
+        image = Image.open(file)
+    except UnidentifiedImageError:
+        raise _why_not_opened(file) from None
+    if image.format in _PROGRAMS_AND_VIDEO or isinstance(image, ImageFile.StubImageFile):
+        raise unsupported(_PROGRAMS_AND_VIDEO.get(str(image.format), f"a {image.format} file"))
+    check_size(*image.size)
+    return image
+
+
+def _why_not_opened(file: IO[bytes]) -> BadValueError:
+    head = contents(file, signatures.HEAD_BYTES)
+    if signatures.reader_name(head) == "pillow" and (unread := signatures.unread_format(head)):
+        return unsupported(*unread)
+    # Image.open hides why a plug-in turned the file down, so ask that plug-in again.
+    for name, (plugin, accepts) in Image.OPEN.items():
+        if accepts and len(head) >= 16 and accepts(head[:16]):
+            file.seek(0)
+            try:
+                plugin(file, "")
+            except Exception as error:
+                if isinstance(error.__cause__, KeyError) or re.search(
+                    "cannot handle|unsupported|not supported", str(error), re.IGNORECASE
+                ):
+                    return unsupported(f"a kind of {name} file ({error})")
+                return BadValueError(
+                    f"it starts like a {name} file, but its header is damaged or cut short "
+                    f"({error}). Copy or save it again."
+                )
+    return BadValueError(
+        "this is not a picture in a known format. Expected PNG, JPEG, TIFF, WebP, AVIF, JPEG XL, "
+        "OpenEXR, Radiance HDR, PFM or another format that Pillow reads."
+    )
+
+
+def decode(file: IO[bytes]) -> Picture:
+    image = open_image(file)
+    if image.format == "SGI" and (
+        image.tile[0].codec_name == "SGI16" or image.tile[0].args[2:] == (2,)
+    ):
+        raise unsupported("a 16-bit SGI picture", _BIT_DEPTH_REMEDY)
+    if getattr(image, "pixel_format", "") in ("BC6H", "BC6HS"):
+        raise unsupported("an HDR (BC6H) DDS texture", "Save it as OpenEXR or Radiance HDR")
+    return decode_opened(image)
+
+
+def decode_opened(image: Image.Image) -> Picture:
+    return replace(from_image(image), orientation=tags.orientation(image))
+
+
+def from_image(image: Image.Image) -> Picture:
+    """Return an image's pixels as grey, RGB or RGBA."""
+    image.load()
+    if image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM"):
+        grey = np.asarray(image).astype(np.uint16, copy=False)
+        if "transparency" in image.info:
+            grey = np.dstack([grey, (grey != image.info["transparency"]) * np.uint16(65535)])
+        return Picture.of_colours(grey)
+    if image.mode in ("La", "RGBa"):
+        return Picture.of_colours(np.asarray(image), "premultiplied")
+    if image.mode == "CMYK":
+        image = _ink_to_srgb(image)
+    if image.mode not in ("I", "F"):
+        mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
+        image = image if image.mode == mode else image.convert(mode)
+    return Picture.of_colours(_copy_pixels(image))
+
+
+def _ink_to_srgb(image: Image.Image) -> Image.Image:
+    """Convert CMYK by its profile, if it has one: only that says which colours the inks have."""
+    profile = image.info.get("icc_profile") or b""
+    if profile[16:20] != b"CMYK":
+        return image
+    from PIL import ImageCms
+
+    inks, srgb = ImageCms.ImageCmsProfile(io.BytesIO(profile)), ImageCms.createProfile("sRGB")
+    return ImageCms.profileToProfile(image, inks, srgb, outputMode="RGB") or image
+
+
+def _copy_pixels(image: Image.Image) -> NDArray[Any]:
+    """Copy the pixels once, row by row. `np.asarray` would pack them and then copy them twice.
+
+    Pillow holds RGB in four bytes, and so does the array behind the view that this returns.
+    """
+    if image.mode not in ("L", "RGB", "RGBA"):
+        return np.asarray(image)
+    mode = "RGBX" if image.mode == "RGB" else image.mode
+    array = np.empty((image.height, image.width, len(mode)), np.uint8)
+    over_array = Image.frombuffer(mode, image.size, array, "raw", mode, 0, 1)
+    # Image.paste() would first replace the shared memory by a copy.
+    over_array.im.paste(image.im, (0, 0, *image.size))
+    return array[..., : len(image.mode)]
+
+
+def has_more_frames(file: IO[bytes]) -> bool:
+    image = open_image(file)
+    try:
+        return bool(getattr(image, "is_animated", False)) or len(image.info.get("sizes", ())) > 1
+    except Exception:  # A GIF looked for its second frame, and found a damaged one.
+        return True
+
+
+def read_metadata(file: IO[bytes]) -> Metadata:
+    image = open_image(file)
+    metadata = metadata_of(image)
+    if image.format == "BMP":
+        metadata = tags.with_density(metadata, image.info.get("dpi", (0, 0)), 1)
+        metadata = _with_bitmap_colours(metadata, contents(file))
+    if image.format in _TEXTURE_FORMATS:
+        return tags.with_unkept(metadata, "a texture's header, and perhaps mipmaps or more faces")
+    return metadata
+
+
+def metadata_of(image: Image.Image) -> Metadata:
+    """Return what Pillow reports alike for all formats."""
+    exif = Image.Image.getexif(image)
+    metadata = tags.from_exif(exif, exif.get_ifd, exif.endian)
+    comment = image.info.get("comment") or image.info.get("id_section") or b""
+    metadata = replace(metadata, xmp=image.info.get("xmp") or b"", comment=comment)
+    return tags.with_profile(metadata, image.info.get("icc_profile"))
+
+
+def _with_bitmap_colours(metadata: Metadata, data: bytes) -> Metadata:
+    header_size, kind, start, length = _BMP_COLOUR.unpack_from(data.ljust(_BMP_COLOUR.size))
+    if header_size < 124 or kind[::-1] != b"MBED":
+        return metadata
+    return tags.with_profile(metadata, data[14 + start :][:length])
+
+
+def save(picture: Picture, format: str, **options: Any) -> bytes:
+    file, pixels = io.BytesIO(), picture.pixels
+    Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
+        file, format, **options
+    )
+    return file.getvalue()
+
+
+def encode_webp(picture: Picture, metadata: Metadata) -> bytes:
+    exif = tags.exif_bytes(metadata, with_extras=True)
+    options = {"icc_profile": metadata.profile, "exif": exif, "xmp": metadata.xmp}
+    return save(picture, "WEBP", lossless=True, exact=True, **options)
+
+
+def encode_bmp(picture: Picture, metadata: Metadata) -> bytes:
+    return save(picture, "BMP", dpi=metadata.dpi or (0, 0))
+
+
+def encode_tga(picture: Picture, metadata: Metadata) -> bytes:
+    return save(picture, "TGA", id_section=metadata.comment)
