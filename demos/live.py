@@ -3,12 +3,17 @@
 import click
 
 import texbridge as tb
-from texbridge.cli.command import run, window_options
-from texbridge.cli.scene import Scene
-from texbridge.viewer.looks import LOOKS, look
-from texbridge.viewer.window import Window
+from common.command import run, window_options
+from common.scene import Scene
+from common.window import Window
 
 HINTS = "up/down: scale    left/right: bias    L: LUT    S: split    space: pause    Q: quit"
+LOOKS = {
+    "warm": tb.Lut.from_function(lambda rgb: rgb ** (0.75, 0.95, 1.25)),
+    "cool": tb.Lut.from_function(lambda rgb: rgb ** (1.3, 1.0, 0.75)),
+    "sepia": tb.Lut.from_function(lambda rgb: rgb.mean(1, keepdims=True) ** (0.7, 0.9, 1.3)),
+    "swapped": tb.Lut.from_function(lambda rgb: rgb[:, ::-1]),
+}
 
 # A tensor is a plain array of floats: here (1, height, width, 3), top row first.
 COMIC = """
@@ -48,7 +53,7 @@ def main(**options):
         scale, bias, split = 1.0, 0.0, True
 
         for seconds in window.frames():
-            keys = window.input.keys
+            keys = window.keys
             scale += (keys.count("up") - keys.count("down")) / 8
             bias += (keys.count("right") - keys.count("left")) / 16
             for _ in range(keys.count("l")):
@@ -66,7 +71,7 @@ def main(**options):
             with x.bind(0, readonly=True), y.bind(1):
                 comic["size"] = width, height
                 comic.run((width + 15) // 16, (height + 15) // 16)
-            lut = look(luts[0]) if luts[0] else None
+            lut = LOOKS.get(luts[0])
             tb.to_screen(y, viewport=window.area, scale=scale, bias=bias, lut=lut)
 
             if split:

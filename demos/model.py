@@ -10,14 +10,14 @@ from concurrent.futures import ThreadPoolExecutor
 import click
 import cv2
 import torch
+from PIL import Image
+from skimage.data import chelsea
 from transformers import ResNetForImageClassification
 from transformers.utils import cached_file, logging
 
 import texbridge as tb
-from texbridge.cli.command import PATH, run, window_options
-from texbridge.cli.jobs import PICTURE_SUFFIXES
-from texbridge.cli.samples import CREDITS, sample
-from texbridge.viewer.window import Window
+from common.command import PATH, check_output, run, window_options
+from common.window import Window
 
 SIDE = 480
 HEAT = tb.Colormap([(0.0, 0.0, 0.2, 0.85), (0.5, 0.0, 0.5, 0.55), (1.0, 0.4, 0.0, 0.6), "yellow"])
@@ -61,7 +61,8 @@ def classify(model, pixels):
 @click.option("--model", "name", default="microsoft/resnet-50", help="A ResNet's name or folder.")
 @window_options
 def main(source, name, **options):
-    hints = "Q: quit" if source else f"Q: quit    Photograph: {CREDITS['chelsea']}"
+    hints = "Q: quit" if source else "Q: quit    Photograph: Stefan van der Walt (CC0)"
+    check_output(options["screenshot"], options["overwrite"], source)
     window = Window("texbridge model", (2 * SIDE, SIDE), hints=hints, **options)
     logging.disable_progress_bar()
     try:
@@ -69,10 +70,10 @@ def main(source, name, **options):
         model = ResNetForImageClassification.from_pretrained(name, use_safetensors=True)
     except OSError as error:
         raise click.ClickException(f"Cannot load the model {name}: {error}") from None
-    is_video = source and source.suffix.lower() not in PICTURE_SUFFIXES
+    is_video = source and source.suffix.lower() not in Image.registered_extensions()
 
     with window, ThreadPoolExecutor(1) as worker:
-        frames = playing(source) if is_video else drifting(source or sample("chelsea"))
+        frames = playing(source) if is_video else drifting(source or chelsea())
         asked = readback = answer = result = None
         window.status = "waiting for the model"
 

@@ -5,10 +5,9 @@ import math
 import click
 
 import texbridge as tb
-from texbridge.cli.command import PATH, run, window_options
-from texbridge.cli.scene import FAR, NEAR, Scene
-from texbridge.io.outputs import check_free, save_array
-from texbridge.viewer.window import Window
+from common import command
+from common.scene import FAR, NEAR, Scene
+from common.window import Window
 
 WIDTH, HEIGHT, SHOWN, GAP = 160, 120, 6, 4
 DISTANCE = tb.Transform(depth=tb.Depth(NEAR, FAR), scale=1 / FAR)
@@ -27,11 +26,10 @@ ROWS = {
 @click.command(help=__doc__)
 @click.option("--cameras", type=click.IntRange(1, 4096), default=12, show_default=True)
 @click.option("--dtype", type=click.Choice(["uint8", "float32"]), default="uint8")
-@click.option("--save", type=PATH, help="Save the last batch as this .npy file.")
-@window_options
+@click.option("--save", type=command.PATH, help="Save the last batch as this .npy file.")
+@command.window_options
 def main(cameras, dtype, save, **options):
-    if save:
-        check_free(save, options["overwrite"])
+    command.check_output(save, options["overwrite"])
     size = SHOWN * (WIDTH + GAP) - GAP, len(ROWS) * (HEIGHT + GAP) - GAP
     with Window(
         "texbridge observations", size, hints="N: next cameras    Q: quit", **options
@@ -55,7 +53,7 @@ def main(cameras, dtype, save, **options):
             observations = batch.numpy()  # the step's only readback: hand this to your policy
             balls = (observations[:, 4] >= 2).mean()
 
-            first = (first + SHOWN * window.input.keys.count("n")) % cameras
+            first = (first + SHOWN * window.keys.count("n")) % cameras
             for row, (name, style) in enumerate(ROWS.items()):
                 for column in range(min(SHOWN, cameras)):
                     panel = window.panel(column, SHOWN, row, len(ROWS), GAP)
@@ -66,8 +64,8 @@ def main(cameras, dtype, save, **options):
                 f"from camera {first}    balls fill {balls:.0%} of the view"
             )
     if save:
-        save_array(observations, save, options["overwrite"])
+        command.save(observations, save)
 
 
 if __name__ == "__main__":
-    run(main)
+    command.run(main)

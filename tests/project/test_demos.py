@@ -1,16 +1,24 @@
 """The demos, in real windows and headless."""
 
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
 
-from support.lut_oracle import apply_lut
+import texbridge as tb
 from support.pictures import assert_close, noise
 from support.windows import BAR, ROOT, on_screen, python
 from support.windows import display as display
-from texbridge.viewer.looks import look
 
 DEMOS = ROOT / "demos"
+
+
+def test_demos_use_public_names_only():
+    for path in DEMOS.rglob("*.py"):
+        source = path.read_text("utf-8")
+        assert not re.search(r"^\s*(from texbridge|import texbridge\.)", source, re.MULTILINE), path
+        assert set(re.findall(r"\btb\.(\w+)", source)) <= set(tb.__all__), path
 
 
 def test_live_obeys_its_keys_and_its_window(display):
@@ -26,9 +34,9 @@ def test_live_obeys_its_keys_and_its_window(display):
         unclamped = plain < 255
         assert_close(changed[unclamped] / 255, plain[unclamped] / 510 + 0.125, 0.76 / 255)
 
-        window.press("l", "l", "l", expect="LUT cyanotype")
+        window.press("l", "l", "l", "l", expect="LUT swapped")
         graded = window.grab()[:-BAR]
-        assert_close(graded / 255, apply_lut(look("cyanotype"), changed / 255), 1.2 / 255)
+        assert_close(graded / 255, changed[..., ::-1] / 255, 1.2 / 255)
 
         window.press("s", expect="split")
         split = window.grab()[:-BAR]
@@ -115,7 +123,7 @@ def test_the_cluster_converts_a_folder_past_a_bad_file(tmp_path):
     arguments = DEMOS / "cluster.py", "in", "out", "--screenshot", "s.png"
     done = python(*arguments, cwd=tmp_path, status=1)
     assert "Wrote 2 of 3" in done.stdout
-    assert "bad.png is not a picture" in done.stderr
+    assert "bad.png: this is not a picture" in done.stderr
     crops = [picture[16:240, 16:240] for picture in pictures.values()]
     for name, crop in zip(pictures, crops, strict=True):
         expected = (crop / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)

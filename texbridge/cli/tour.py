@@ -9,31 +9,27 @@ import moderngl
 import numpy as np
 from PIL import Image
 
-from texbridge.cli.scene import Scene
+from texbridge.cli.landscape import Landscape
 from texbridge.color.lut import Lut
 from texbridge.convert.textures import load_texture
 from texbridge.convert.to_picture import to_image, to_render_texture
 from texbridge.convert.to_tensor import to_tensor
-from texbridge.errors import BadTypeError
 from texbridge.gl.context import context
+from texbridge.io.picture import Picture
 from texbridge.viewer import lettering
 
 PANEL_SIDE, GAP = 600, 8
-_SCENE_SIZE = 600, 400
 
 
 class Tour(NamedTuple):
     sheet: np.ndarray
-    seconds: dict[str, list[float]]  # of each step: the first time, and again
+    seconds: dict[str, list[float]]  # For each step, its first run and its second.
 
 
-def take_tour(picture: np.ndarray | None, lut: Lut, credit: str) -> Tour:
+def take_tour(picture: Picture | None, lut: Lut, credit: str) -> Tour:
     """Run the round trip on a picture, or on the built-in scene."""
-    if picture is not None and picture.dtype.kind == "i":
-        raise BadTypeError(
-            "The picture holds signed or 32-bit integers; expected colours. Save it as 8-bit, "
-            "16-bit or float."
-        )
+    if picture is not None:
+        picture.check_colours()
     ctx = context()
     seconds: dict[str, list[float]] = {}
 
@@ -45,7 +41,7 @@ def take_tour(picture: np.ndarray | None, lut: Lut, credit: str) -> Tour:
         seconds.setdefault(name, []).append(time.perf_counter() - started)
 
     first_step, make_texture = _source(ctx, picture)
-    for _ in range(2):  # the first pass also compiles the shaders
+    for _ in range(2):  # The first pass also compiles the shaders.
         with step(first_step):
             texture = make_texture()
         with step("texture to tensor"):
@@ -63,17 +59,12 @@ def take_tour(picture: np.ndarray | None, lut: Lut, credit: str) -> Tour:
 
 
 def _source(
-    ctx: moderngl.Context, picture: np.ndarray | None
+    ctx: moderngl.Context, picture: Picture | None
 ) -> tuple[str, Callable[[], moderngl.Texture]]:
     if picture is not None:
-        return "upload the picture", lambda: load_texture(picture)
-    scene = Scene(ctx, _SCENE_SIZE)
-
-    def render() -> moderngl.Texture:
-        scene.render()
-        return scene.colour
-
-    return "render the scene", render
+        pixels = picture.straight().pixels[..., : 3 if picture.alpha == "data" else 4]
+        return "upload the picture", lambda: load_texture(pixels)
+    return "render the scene", Landscape(ctx).render
 
 
 def _vignette(width: int, height: int) -> np.ndarray:

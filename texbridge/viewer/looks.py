@@ -1,4 +1,4 @@
-"""A few built-in LUTs, so that the tools and the demos work before you have a LUT file."""
+"""A few built-in LUTs, so that the command line and the viewer work before you have a LUT file."""
 
 import functools
 from pathlib import Path

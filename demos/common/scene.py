@@ -1,7 +1,6 @@
-"""The 3D scene of the demos. It stands in for your renderer, so it uses moderngl alone."""
+"""The 3D scene of the demos. It takes the place of your renderer, so it uses moderngl alone."""
 
-from importlib import resources
-from typing import Any
+from pathlib import Path
 
 import moderngl
 
@@ -9,12 +8,15 @@ NEAR, FAR = 0.5, 20.0
 
 
 class Scene:
-    """Renders into three textures: `colour`, `depth` and `ids` (0 sky, 1 floor, 2 to 8 balls)."""
+    """Renders into `framebuffer`, whose textures are `colour`, `ids` and `depth`.
+
+    The IDs are 0 for the sky, 1 for the floor, and 2 to 8 for the balls.
+    """
 
     def __init__(self, ctx: moderngl.Context, size: tuple[int, int]) -> None:
-        shaders = resources.files("texbridge") / "glsl"
+        shaders = Path(__file__).parent
         self._ctx = ctx
-        self._program: Any = ctx.program(
+        self._program = ctx.program(
             vertex_shader=(shaders / "scene.vert").read_text(encoding="utf-8"),
             fragment_shader=(shaders / "scene.frag").read_text(encoding="utf-8"),
         )
@@ -27,11 +29,11 @@ class Scene:
         self.colour = self._ctx.texture(size, 4)
         self.ids = self._ctx.texture(size, 1, dtype="u1")
         self.depth = self._ctx.depth_texture(size)
-        self._framebuffer = self._ctx.framebuffer([self.colour, self.ids], self.depth)
+        self.framebuffer = self._ctx.framebuffer([self.colour, self.ids], self.depth)
 
     def resize(self, size: tuple[int, int]) -> None:
         if size != self.colour.size:
-            for old in (self._framebuffer, self.colour, self.ids, self.depth):
+            for old in (self.framebuffer, self.colour, self.ids, self.depth):
                 old.release()
             self._allocate(size)
 
@@ -39,9 +41,9 @@ class Scene:
         """Draw the scene at a time, from a camera `angle` radians round it."""
         ctx, previous = self._ctx, self._ctx.fbo
         self._program["seconds"], self._program["angle"] = seconds, angle
-        self._framebuffer.use()
+        self.framebuffer.use()
         ctx.enable(moderngl.DEPTH_TEST)
-        ctx.depth_func = "1"  # always: every pixel is drawn once, and the test only stores depth
+        ctx.depth_func = "1"  # Always pass: the test is on only so that depth is stored.
         self._triangle.render(vertices=3)
         ctx.disable(moderngl.DEPTH_TEST)
         if previous is not None:

@@ -1,0 +1,1 @@
+"""What the demos share: a window, a scene and their options."""
