@@ -1,5 +1,6 @@
 """OpenGL textures to tensors and back, on compute shaders."""
 
+from texbridge.cli.grading import grade
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
 from texbridge.convert import presets
@@ -33,6 +34,7 @@ __all__ = [
     "Transform",
     "Yuv",
     "context",
+    "grade",
     "load_texture",
     "memory_stats",
     "presets",

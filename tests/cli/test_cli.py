@@ -1,66 +1,24 @@
 """The command line. OpenCV and Pillow write its inputs and read its outputs."""
 
 import os
-import pty
 import subprocess
 import sys
 import threading
 from pathlib import Path
 
 import cmap
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
 
 import texbridge as tb
+from support.command_line import LUT, PICTURE, files, load, save
+from support.command_line import texbridge as texbridge
 from support.lut_oracle import apply_lut
 from support.pictures import assert_close, assert_rounded, noise
 from support.windows import PATIENCE, python, without_display
-from texbridge.cli import main as cli
 from texbridge.cli.batch import Batch
-from texbridge.cli.grading import grade
-from texbridge.cli.jobs import Job
-
-LUT = tb.Lut(noise((5, 5, 5, 3), np.float32))
-PICTURE = noise((9, 13, 3))
-
-
-@pytest.fixture
-def texbridge(tmp_path, monkeypatch, capsys):
-    """Run a command in a folder that holds a.png, a.npy and look.cube. Return what it printed."""
-    monkeypatch.chdir(tmp_path)
-    save("a.png", PICTURE)
-    np.save("a.npy", PICTURE)
-    LUT.save("look.cube")
-
-    def run(line, status=0):
-        monkeypatch.setattr(sys, "argv", ["texbridge", *line.split(" ")])
-        with pytest.raises(SystemExit) as ended:
-            cli.main()
-        printed = capsys.readouterr()
-        assert (ended.value.code or 0) == status, printed
-        return printed
-
-    return run
-
-
-def swap_red_and_blue(pixels):
-    return pixels if pixels.ndim == 2 else pixels[..., [2, 1, 0, 3][: pixels.shape[2]]]
-
-
-def save(name, pixels):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    assert cv2.imwrite(name, swap_red_and_blue(pixels))
-
-
-def load(name):
-    return swap_red_and_blue(cv2.imread(name, cv2.IMREAD_UNCHANGED))
-
-
-def files(folder="."):
-    found = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+from texbridge.cli.jobs import Job, JobPlan
 
 
 def test_info(texbridge, ctx):
@@ -153,7 +111,8 @@ def test_grade_keeps_depth_alpha_and_folders_past_a_bad_file(texbridge):
     frames[0].save("in/moving.gif", save_all=True, append_images=frames[1:])
     printed = texbridge("grade in -o in/out --lut look.cube", 1)
     assert printed.out == "Wrote 6 of 8 files.\n"
-    damaged, moving = printed.err.splitlines()
+    skipped, damaged, moving = printed.err.splitlines()
+    assert skipped.startswith("skipped: ") and "notes.txt" in skipped
     assert "in/bad.png" in damaged and "several frames" in moving
     assert set(files("in/out")) == set(pictures)
     for name, picture in pictures.items():
@@ -168,7 +127,7 @@ def test_grade_keeps_depth_alpha_and_folders_past_a_bad_file(texbridge):
         np.testing.assert_array_equal(result[..., 3:], source[..., 3:])
 
     before = files()
-    assert texbridge("grade in -o in/out --lut noir", 1).err.count("--overwrite") == 6
+    assert texbridge("grade in -o in/out --lut noir", 1).err.count("never replaced") == 6
     assert files() == before
     texbridge("grade in/rgb.png -o in/out --lut noir --overwrite")
     assert np.ptp(load("in/out/rgb.png"), axis=2).max() == 0
@@ -178,7 +137,7 @@ def test_grade_from_python_refuses_to_lose_bits_or_alpha(texbridge):
     save("in/deep.png", noise((4, 4, 3), np.uint16))
     save("in/rgba.png", noise((4, 4, 4)))
     save("in/rgb.png", PICTURE)
-    deep, plain, clear = grade("in", "out", LUT, suffix=".jpg", workers=1)
+    deep, plain, clear = tb.grade("in", "out", LUT, suffix=".jpg", workers=1)
     assert "uint16" in str(deep.error) and "transparency" in str(clear.error)
     assert plain == (Path("in/rgb.png"), Path("out/rgb.jpg"), None)
     assert set(files("out")) == {"rgb.jpg"}
@@ -204,7 +163,8 @@ class Trap:
         ("to-image huge.npy -o x.png", 1, "limit"),
         ("to-image short.npy -o x.png", 1, "cut short"),
         ("to-image look.cube -o x.png", 1, "not a .npy file"),
-        ("to-image many.npy -o x.png", 1, "--from-channel"),
+        ("to-image many.npy -o x.png", 1, "--layout NHWC"),
+        ("to-image many.npy -o x.png --layout NCHW", 1, "--from-channel"),
         ("to-image a.npy -o a.png", 1, "--overwrite"),
         ("to-image a.npy -o x.png --depth 32", 1, ".tif"),
         ("to-image a.npy -o x.png --format jpg", 1, "not a .jpg"),
@@ -251,6 +211,7 @@ def test_a_refusal_is_one_line_and_changes_nothing(texbridge, line, status, word
 
 
 def test_a_terminal_gets_a_progress_bar(texbridge):
+    pty = pytest.importorskip("pty", reason="Windows has no pseudo-terminals")
     ours, theirs = pty.openpty()
     command = [sys.executable, "-m", "texbridge", "grade", "a.png", "-o", "out", "--lut", "noir"]
     subprocess.run(command, stderr=theirs, check=True)
@@ -274,7 +235,7 @@ def test_the_stages_overlap_in_bounded_memory(tmp_path):
         return stage(int(source.name), 6)
 
     batch = Batch(
-        [Job(Path(str(n)), tmp_path / str(n)) for n in range(50)],
+        JobPlan([Job(Path(str(n)), tmp_path / str(n)) for n in range(50)]),
         read,
         lambda number, _: stage(number, 5),
         lambda number, *_: held.remove(stage(number, 4)),

@@ -112,6 +112,20 @@ def test_show_raises_what_the_viewer_refuses(display, monkeypatch):
         tb.show(np.zeros(5))
 
 
+def test_show_asks_for_a_doubtful_layout():
+    for source in (np.zeros((1, 256, 8, 8)), tb.Tensor(np.zeros((1, 3, 8, 8)))):
+        with pytest.raises(ValueError, match="layout='NCHW'"):
+            tb.show(source)
+
+
+def test_show_reads_a_bare_array_as_channel_first(display, tmp_path):
+    picture = noise((14, 22, 3))
+    np.save(tmp_path / "x.npy", picture.transpose(2, 0, 1)[None])
+    script = "import numpy, texbridge; texbridge.show(numpy.load('x.npy'), title='planes')"
+    with on_screen(display, "planes", "-c", script, cwd=tmp_path) as window:
+        window.expect_picture(enlarged(picture))
+
+
 def test_no_display_is_one_line_with_a_remedy(tmp_path):
     np.save(tmp_path / "x.npy", np.zeros((4, 4)))
     error = python("-m", "texbridge", "view", tmp_path / "x.npy", status=1).stderr

@@ -1,64 +1,73 @@
-"""What the command line and the demos share: one-line errors and the window's options."""
+"""Running a command: errors in one line, exit statuses, and a clean end on a signal."""
 
+import re
+import signal
 import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, NoReturn
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NoReturn
 
 import click
 
+from texbridge.cli.batch import as_refusal
 from texbridge.errors import TexbridgeError
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-_ENDS_KEPT = 400
-PATH = click.Path(path_type=Path, readable=False)  # the readers explain a bad path themselves
-
-
-def together(*decorators: Decorator) -> Decorator:
-    """Return one decorator for several options."""
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
-overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
-window_options = together(
-    click.option("--headless", is_flag=True, help="Open no window."),
-    click.option("--frames", type=click.IntRange(1), metavar="N", help="Stop after N frames."),
-    click.option("--screenshot", type=PATH, help="Save the last frame as this picture."),
-    overwrite_option,
+_ENDS_KEPT = 400  # The characters that are shown from each end of a very long message.
+# The library's remedies name keywords, such as overwrite=True or layout='NCHW'.
+_FLAG = re.compile(r"\b(overwrite|strip_metadata)=True\b")
+_KEYWORD = re.compile(
+    r"(?<= )(alpha|background|channels|dtype|filter|fit|from_channel|layout|multiple_of|pad|size)="
+    r"""(?:['"](\w+)['"]|(?=[ .,;]))"""
 )
 
 
-def report(message: object) -> None:
-    """Print an error as one line, whatever a file's name holds."""
+def report(message: object, label: str = "error") -> None:
+    """Print one line on stderr, whatever a file's name holds."""
     line = " ".join(str(message).split())
-    line = line.replace("overwrite=True", "--overwrite")
-    line = line.replace("strip_metadata=True", "--strip-metadata")
-    if len(line) > 2 * _ENDS_KEPT:  # such as a driver's log, or a huge value that it quotes
+    line = _FLAG.sub(lambda found: _option(found[1]), line)
+    line = _KEYWORD.sub(lambda found: f"{_option(found[1])} {found[2] or ''}".rstrip(), line)
+    if len(line) > 2 * _ENDS_KEPT:
         line = f"{line[:_ENDS_KEPT]} ... {line[-_ENDS_KEPT:]}"
     printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
-    click.echo(f"error: {printable}", err=True)
+    click.echo(f"{label}: {printable}", err=True)
+
+
+def _option(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
 
 
 def run(command: click.Command) -> NoReturn:
     """Run a command and exit: with 1 if it was refused, 2 if it was misspelt, 130 on Ctrl+C."""
     try:
-        status = command.main(standalone_mode=False)
+        with _exiting_on_signals(), warnings.catch_warnings():
+            # Pillow warns of pictures that are within our own limit, without naming the file.
+            warnings.filterwarnings("ignore", module=r"PIL\.")
+            status = command.main(standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         status = error.exit_code
     except click.ClickException as error:
         report(f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"))
         status = error.exit_code
-    except (TexbridgeError, OSError) as error:
-        report(error)
+    except (TexbridgeError, OSError, MemoryError) as error:
+        report(as_refusal(error))
         status = 1
     except click.Abort:
         status = 130
     sys.exit(status)
+
+
+@contextmanager
+def _exiting_on_signals() -> Iterator[None]:
+    """Turn the signals that would kill us at once into SystemExit, so that clean-up code runs."""
+    names = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    fatal = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in fatal:
+            signal.signal(number, signal.SIG_DFL)

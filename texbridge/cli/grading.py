@@ -1,27 +1,28 @@
 """Picture files through a LUT, at their own bit depth and with their alpha and metadata."""
 
+import warnings
 from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from texbridge import checks
 from texbridge.cli.batch import Batch, Outcome
-from texbridge.cli.jobs import PICTURE_SUFFIXES, Job, plan_jobs
+from texbridge.cli.folders import PICTURE_SUFFIXES
+from texbridge.cli.jobs import Job, plan_jobs
 from texbridge.color.lut import Lut
 from texbridge.convert.to_picture import to_array
-from texbridge.errors import BadTypeError, BadValueError, named_in_errors
+from texbridge.errors import BadTypeError, named_in_errors
 from texbridge.files import PathLike
+from texbridge.io.metadata import Metadata
 from texbridge.io.outputs import picture_format, save_picture
+from texbridge.io.picture import Picture
 from texbridge.io.picture_encoding import WRITABLE
-from texbridge.io.picture_metadata import Metadata, has_more_frames, read_metadata
-from texbridge.io.pictures import read_picture
+from texbridge.io.pictures import read_whole
 
-
-class _Picture(NamedTuple):
-    pixels: np.ndarray
-    metadata: Metadata | None
+_File = tuple[Picture, Metadata]
 
 
 @named_in_errors
@@ -35,20 +36,25 @@ def grade(
     overwrite: bool = False,
     workers: int | None = None,
 ) -> list[Outcome]:
-    """Do what `texbridge grade` does, and return what became of each file.
+    """Put picture files, or folders of them, through a LUT, as `texbridge grade` does.
 
-        failed = [each for each in grade("shots", "graded", lut) if each.error]
+        failed = [each for each in tb.grade("shots", "graded", lut) if each.error]
 
-    `suffix`, such as ".png", changes the format. A file that fails does not stop the rest.
+    It returns a (source, target, error) for each file; one that fails does not stop the rest.
+    `suffix`, such as ".png", changes the format. A warning names what is skipped in a folder.
     """
     paths = inputs if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
     batch = grading_batch(paths, output, lut, suffix, checks.flag("strip_metadata", strip_metadata))
-    return list(batch.run(overwrite=checks.flag("overwrite", overwrite), workers=workers))
+    for note in batch.plan.skipped:
+        warnings.warn(f"grade skipped {note}", stacklevel=3)
+    with closing(batch.run(overwrite=checks.flag("overwrite", overwrite), workers=workers)) as run:
+        outcomes = {outcome.target: outcome for outcome in run}
+    return [outcomes[job.target] for job in batch.plan.jobs]
 
 
 def grading_batch(
     inputs: Iterable[PathLike], output: PathLike, lut: Lut, suffix: str | None, strip_metadata: bool
-) -> Batch[_Picture]:
+) -> Batch[_File, _File]:
     if not isinstance(lut, Lut):
         raise BadTypeError(f"lut is {lut!r}; expected a tb.Lut, such as tb.Lut.load(path).")
     checks.one_of("suffix", suffix, (None, *WRITABLE))
@@ -56,24 +62,17 @@ def grading_batch(
     def suffix_for(source: Path) -> str:
         return suffix or (source.suffix if source.suffix.lower() in WRITABLE else ".png")
 
-    def read(path: Path) -> _Picture:
-        pixels = read_picture(path)
-        if has_more_frames(path):
-            raise BadValueError(
-                f"{path} has several frames, and only one would be kept. Split it up."
-            )
-        height, width = pixels.shape[:2]
-        return _Picture(pixels, None if strip_metadata else read_metadata(path, (width, height)))
+    def read(path: Path) -> _File:
+        return read_whole(path, with_metadata=not strip_metadata)
 
-    def convert(picture: _Picture, _: Job) -> _Picture:
-        pixels = picture.pixels
-        format = picture_format(pixels.shape[2], pixels.dtype.name, coloured=True)
-        return picture._replace(pixels=to_array(pixels, format, lut=lut))
+    def convert(file: _File, _: Job) -> _File:
+        return _graded(file[0], lut), file[1]
 
-    def write(picture: _Picture, target: Path, overwrite: bool) -> None:
-        save_picture(picture.pixels, target, overwrite, picture.metadata)
+    def write(file: _File, target: Path, overwrite: bool) -> None:
+        picture, metadata = file
+        save_picture(picture.pixels, target, overwrite, metadata, picture.alpha)
 
-    jobs = plan_jobs(
+    plan = plan_jobs(
         inputs,
         output,
         reads=PICTURE_SUFFIXES,
@@ -81,4 +80,24 @@ def grading_batch(
         suffix_for=suffix_for,
         chosen=suffix,
     )
-    return Batch(jobs, read, convert, write)
+    return Batch(plan, read, convert, write)
+
+
+def _graded(picture: Picture, lut: Lut) -> Picture:
+    """Return the picture with new colours. Alpha and any further bands stay as they are."""
+    picture.check_colours()
+    dtype, bands = picture.pixels.dtype, picture.pixels.shape[2]
+    # A LUT describes whole colours, not colours that alpha has darkened.
+    straight = picture.straight()
+    format = picture_format(3, "float32" if dtype.kind == "f" else dtype.name, coloured=True)
+    pixels = to_array(straight.pixels[..., :3], format, lut=lut).astype(dtype, copy=False)
+    if bands > 3:
+        pixels = np.dstack([pixels, picture.pixels[..., 3:]])
+    graded = replace(straight, pixels=pixels)
+    if picture.alpha != "premultiplied":
+        return graded
+    # Colour with no alpha is light that is added, such as a glow. Multiplying would erase it.
+    glow = (picture.pixels[..., 3] <= 0) & picture.pixels[..., :3].any(axis=2)
+    graded = graded.premultiplied()
+    graded.pixels[glow] = pixels[glow]
+    return graded

@@ -16,7 +16,8 @@ from texbridge.gl.context import current_device
 def facts() -> Iterator[tuple[str, str]]:
     """Yield names and values; first those that need no GL, which help most when it is missing."""
     for package in ("texbridge", "moderngl", "numpy"):
-        yield package, metadata.version(package)
+        installed = metadata.distributions(name=package)
+        yield package, next((each.version for each in installed), "not installed; run from source")
     yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     device = current_device()
     limits = device.limits

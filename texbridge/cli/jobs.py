@@ -2,24 +2,28 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from texbridge.errors import BadValueError, FileError
+from texbridge.cli.folders import PICTURE_SUFFIXES, Search
+from texbridge.errors import BadValueError
 from texbridge.files import PathLike, as_path
+from texbridge.io.outputs import check_not_inputs, resolved_name
 
-PICTURE_SUFFIXES = (
-    ".avif", ".bmp", ".gif", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".qoi", ".tga",
-    ".tif", ".tiff", ".webp",
-)  # fmt: skip
-_FILE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")  # nobody means a folder by these
+_FILE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")  # Nobody means a folder by these.
 
 
 class Job(NamedTuple):
     source: Path
     target: Path
-    item: int = 0  # of a source that holds a batch
+    item: int = 0  # Which picture to take from a source that holds a batch.
+    refusal: str = ""  # Why this job must not run.
+
+
+class JobPlan(NamedTuple):
+    jobs: Sequence[Job]
+    skipped: Sequence[str] = ()  # What the search passed over, and why.
 
 
 def plan_jobs(
@@ -31,62 +35,55 @@ def plan_jobs(
     suffix_for: Callable[[Path], str],
     chosen: str | None = None,
     count_items: Callable[[Path], int] = lambda _: 1,
-) -> list[Job]:
+) -> JobPlan:
     """Pair the files, and those under the folders, with targets that are all different.
 
     `output` is a file if it ends in one of `writes`, else a folder that mirrors the inputs.
     `chosen` is a suffix that the user asked for.
     """
     paths, output = [as_path(each) for each in inputs], as_path(output)
-    found = {source: name for path in paths for source, name in _walk(path, reads, output)}
+    search = Search(paths, reads, output)
+    found = search.found
     if not found:
         raise BadValueError(
             f"Found nothing to read in {', '.join(map(str, paths)) or 'an empty list'}; expected "
-            f"files that end in {' '.join(sorted(reads))}."
+            f"{'.npy files' if '.npy' in reads else 'pictures, such as .png or .jpg files'}."
+            + "".join(f" Skipped {note}." for note in search.notes())
         )
-    if output.suffix.lower() in writes and not output.is_dir():
+    suffix = "" if os.path.isdir(output) else output.suffix.lower()  # noqa: PTH112
+    if suffix in writes:
         if len(found) > 1:
             raise BadValueError(f"{output} is one file, for {len(found)} inputs. Name a folder.")
-        if chosen not in (None, output.suffix.lower()):
+        if chosen not in (None, suffix):
             raise BadValueError(
                 f"{output} is not a {chosen} file. Ask for one format or the other."
             )
         targets = dict.fromkeys(found, output)
-    elif writes and output.suffix.lower() in _FILE_SUFFIXES and not output.is_dir():
+    elif suffix in _FILE_SUFFIXES:
         raise BadValueError(
             f"Cannot write {output}; name a folder, or a file that ends in {' '.join(writes)}."
         )
     else:
         targets = {s: output / name.with_suffix(suffix_for(s)) for s, name in found.items()}
         # a.jpg and a.png become a.jpg.npy and a.png.npy.
-        uses = Counter(map(_identity, targets.values()))
+        uses = Counter(map(resolved_name, targets.values()))
         for source, target in targets.items():
-            if uses[_identity(target)] > 1 and source.suffix != target.suffix:
+            if uses[resolved_name(target)] > 1 and source.suffix != target.suffix:
                 targets[source] = target.with_name(source.name + target.suffix)
     jobs = [job for pair in targets.items() for job in _each_item(*pair, count_items(pair[0]))]
+    check_not_inputs((job.target for job in jobs), found)
     _check_distinct(jobs)
-    return jobs
+    return JobPlan([_guarded(job, search) for job in jobs], search.notes())
 
 
-def _walk(path: Path, suffixes: Collection[str], output: Path) -> Iterator[tuple[Path, Path]]:
-    """Yield each file with its name below the output folder."""
-
-    def refuse(error: OSError) -> None:
-        raise FileError(f"Cannot list {error.filename}: {error.strerror}. Check its permissions.")
-
-    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-        yield path, Path(path.name)
-        return
-    results = os.path.realpath(output)  # of an earlier run, which are not inputs
-    for folder, folders, names in os.walk(path, onerror=refuse):
-        folders[:] = sorted(
-            name
-            for name in folders
-            if not name.startswith(".") and os.path.realpath(Path(folder, name)) != results
-        )
-        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.suffix.lower() in suffixes:
-                yield file, file.relative_to(path)
+def _guarded(job: Job, search: Search) -> Job:
+    """Refuse to replace a file in an input folder: we cannot tell a result from an original."""
+    if not search.holds(job.target):
+        return job
+    return job._replace(
+        refusal=f"{job.target} exists inside an input folder, and inputs are never replaced. "
+        "Delete it, or choose an output outside that folder."
+    )
 
 
 def _each_item(source: Path, target: Path, count: int) -> list[Job]:
@@ -96,20 +93,10 @@ def _each_item(source: Path, target: Path, count: int) -> list[Job]:
     return [Job(source, target.with_stem(f"{target.stem}-{n:0{digits}}"), n) for n in range(count)]
 
 
-def _identity(path: Path) -> str:
-    return os.path.realpath(path).casefold()  # many file systems ignore case
-
-
 def _check_distinct(jobs: list[Job]) -> None:
-    sources = {_identity(job.source) for job in jobs}
     taken: dict[str, Job] = {}
     for job in jobs:
-        identity = _identity(job.target)
-        if identity in sources:
-            raise BadValueError(
-                f"{job.target} is an input, and inputs are never replaced. Choose another output."
-            )
-        if (first := taken.setdefault(identity, job)) is not job:
+        if (first := taken.setdefault(resolved_name(job.target), job)) is not job:
             raise BadValueError(
                 f"{first.source} and {job.source} would both be written to {job.target}. Rename "
                 "one, or name a folder that holds both."

@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,13 @@ from texbridge.cli.tour import take_tour
 from texbridge.convert.options import FILTERS, FITS
 from texbridge.convert.transform import Transform
 from texbridge.gl.context import current_device
-from texbridge.io.npy import likely_layout, read_npy
-from texbridge.io.outputs import check_picture_target, save_picture
-from texbridge.io.pictures import read_picture
+from texbridge.io.npy import read_npy
+from texbridge.io.outputs import check_not_inputs, check_picture_target, save_picture
+from texbridge.io.picture import Picture
+from texbridge.io.pictures import open_picture, read_picture
 from texbridge.viewer.looks import look
+
+_ERASE_LINE = "\r\x1b[K"  # This takes the progress bar off a terminal.
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -38,11 +42,11 @@ def info() -> None:
 
 
 @cli.command()
-@click.argument("picture", required=False, type=command.PATH)
+@click.argument("picture", required=False, type=shared.PATH)
 @click.option("--sample", "name", type=click.Choice(list(CREDITS)), help="Use this photograph.")
 @shared.lut_options
-@click.option("-o", "--output", type=command.PATH, help="By default, texbridge-demo.png.")
-@command.overwrite_option
+@click.option("-o", "--output", type=shared.PATH, help="By default, texbridge-demo.png.")
+@shared.overwrite_option
 def demo(
     picture: Path | None, name: str | None, output: Path | None, overwrite: bool, **lut: Any
 ) -> None:
@@ -56,10 +60,11 @@ def demo(
     if output is None:
         numbered = (Path(f"texbridge-demo{f'-{n}' * (n > 1)}.png") for n in itertools.count(1))
         output = next(path for path in numbered if overwrite or not path.exists())
-    check_picture_target(output, overwrite)
-    pixels = read_picture(picture) if picture else sample(name) if name else None
+    chosen = shared.chosen_lut(**lut) or look("sunset")
+    check_picture_target(output, overwrite, [*shared.files_read(), *filter(None, [picture])])
+    source = open_picture(picture) if picture else Picture(sample(name)) if name else None
     credit = f"Photograph: {CREDITS[name]}, from scikit-image" if name else ""
-    tour = take_tour(pixels, shared.chosen_lut(**lut) or look("sunset"), credit)
+    tour = take_tour(source, chosen, credit)
     save_picture(tour.sheet, output, overwrite)
     click.echo("\n".join(filter(None, [f"Renderer: {current_device().renderer}", credit])))
     click.echo(f"\n{'':<36}{'first':>10}{'again':>11}")
@@ -114,7 +119,7 @@ def to_image(
 @shared.batch_options
 @shared.lut_options
 @shared.format_option
-@click.option("--strip-metadata", is_flag=True, help="Drop the colour profile and EXIF data.")
+@click.option("--strip-metadata", is_flag=True, help="Write the pixels alone.")
 def grade(
     inputs: list[Path],
     output: Path,
@@ -132,32 +137,41 @@ def grade(
 
 
 @cli.command()
-@click.argument("file", type=command.PATH)
+@click.argument("file", type=shared.PATH)
 @shared.picture_options
-@command.window_options
+@shared.window_options
 def view(file: Path, **options: Any) -> None:
     """Look at a .npy file or a picture in a window."""
-    from texbridge.viewer import viewer  # only this command needs glfw
+    from texbridge.viewer import viewer  # Only this command needs glfw.
 
     window = {name: options.pop(name) for name in ("headless", "frames", "screenshot", "overwrite")}
-    is_tensor = file.suffix.lower() == ".npy"
-    array = read_npy(file) if is_tensor else read_picture(file)
-    layout = likely_layout(array.shape) if is_tensor else "NHWC"
-    viewer.view(
-        array, {"layout": layout} | shared.rendering_options(**options), file.name, **window
-    )
+    rendering = shared.rendering_options(**options)
+    if screenshot := window["screenshot"]:
+        check_picture_target(screenshot, window["overwrite"], [file, *shared.files_read()])
+    if file.suffix.lower() == ".npy":
+        array = read_npy(file)
+    elif rendering.setdefault("layout", "NHWC") == "NHWC":
+        array = read_picture(file)
+    else:
+        raise click.UsageError("--layout is for .npy files; a picture's channels come last")
+    viewer.view(array, rendering, file.name, **window)
 
 
-def _run(batch: Batch[Any], overwrite: bool, workers: int | None) -> None:
-    total, failed, on_terminal = len(batch.jobs), 0, sys.stderr.isatty()
-    outcomes = batch.run(overwrite=overwrite, workers=workers)
-    with click.progressbar(
-        outcomes, total, show_pos=True, file=sys.stderr, hidden=not on_terminal
-    ) as progress:
+def _run(batch: Batch[Any, Any], overwrite: bool, workers: int | None) -> None:
+    total, failed, on_terminal = len(batch.plan.jobs), 0, sys.stderr.isatty()
+    check_not_inputs((job.target for job in batch.plan.jobs), shared.files_read())
+    for note in batch.plan.skipped:
+        command.report(note, "skipped")
+    with (
+        closing(batch.run(overwrite=overwrite, workers=workers)) as outcomes,
+        click.progressbar(
+            outcomes, total, show_pos=True, file=sys.stderr, hidden=not on_terminal
+        ) as progress,
+    ):
         for source, _, error in progress:
             if error:
                 failed += 1
-                click.echo("\r\x1b[K" * on_terminal, nl=False, err=True)  # wipe the bar
+                click.echo(_ERASE_LINE * on_terminal, nl=False, err=True)
                 command.report(error if str(source) in str(error) else f"{source}: {error}")
     if total > 1 or not failed:
         click.echo(f"Wrote {total - failed} of {total} file{'s' * (total > 1)}.")

@@ -1,12 +1,12 @@
 """The command line's options, and the library's options that they stand for."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from texbridge.cli.command import PATH, overwrite_option, together
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import INTERPOLATIONS, Lut
 from texbridge.convert import presets
@@ -21,6 +21,28 @@ _PRESETS = {
     if name in presets.__all__ and isinstance(value, Transform)
 }
 _NORMALISATION = ("scale", "bias", "mean", "std")
+_FILES_READ = "texbridge.files_read"  # Our key in the click context's `meta`.
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+PATH = click.Path(path_type=Path, readable=False)  # The readers explain a bad path themselves.
+
+
+def together(*decorators: Decorator) -> Decorator:
+    """Return one decorator for several options."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def files_read() -> list[Path]:
+    """Return the files that this command's options have read so far. None may be overwritten."""
+    files: list[Path] = click.get_current_context().meta.setdefault(_FILES_READ, [])
+    return files
 
 
 def parse_numbers(text: str) -> tuple[float, ...]:
@@ -47,9 +69,17 @@ def parse_preset(text: str) -> Transform:
         return _PRESETS[text.lower()]
     if not Path(text).exists():
         raise click.BadParameter(f"{text!r} is neither a file nor one of {', '.join(_PRESETS)}")
+    files_read().append(Path(text))
     return presets.from_huggingface(text)
 
 
+overwrite_option = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+window_options = together(
+    click.option("--headless", is_flag=True, help="Open no window."),
+    click.option("--frames", type=click.IntRange(1), metavar="N", help="Stop after N frames."),
+    click.option("--screenshot", type=PATH, help="Save the last frame as this picture."),
+    overwrite_option,
+)
 batch_options = together(
     click.argument("inputs", nargs=-1, required=True, type=PATH),
     click.option("-o", "--output", required=True, type=PATH, help="A folder, or one file."),
@@ -111,6 +141,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def chosen_lut(lut: str | None, lut_layout: str | None, interpolation: str | None) -> Lut | None:
     if lut is not None:
+        files_read().append(Path(lut))
         return find_lut(lut, lut_layout, interpolation or INTERPOLATIONS[0])
     if lut_layout or interpolation:
         raise BadValueError("--lut-layout and --interpolation describe a LUT; pass --lut too.")
@@ -141,8 +172,9 @@ def rendering_options(
 
 
 def _undoing(preset: Transform) -> dict[str, Any]:
+    """Return the mean and std that stand for a preset's normalisation, however it is given."""
     mean, std = preset.mean, preset.std
     if preset.scale or preset.bias:
         std = 1 / np.array(preset.scale or [1.0])
         mean, std = (-np.array(preset.bias or 0.0) * std).tolist(), std.tolist()
-    return {"layout": preset.layout, "mean": mean, "std": std}
+    return {"mean": mean, "std": std}

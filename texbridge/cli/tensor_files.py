@@ -7,25 +7,26 @@ from typing import Any
 import numpy as np
 
 from texbridge.cli.batch import Batch
-from texbridge.cli.jobs import PICTURE_SUFFIXES, Job, plan_jobs
+from texbridge.cli.folders import PICTURE_SUFFIXES
+from texbridge.cli.jobs import Job, plan_jobs
 from texbridge.convert.rendering import Rendering
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform
 from texbridge.errors import BadValueError, TexbridgeError
-from texbridge.io.npy import likely_layout, read_npy
+from texbridge.io.npy import read_npy
 from texbridge.io.outputs import picture_format, save_array, save_picture
 from texbridge.io.picture_encoding import WRITABLE
 from texbridge.io.pictures import read_picture
 from texbridge.tensor import dtypes
-from texbridge.tensor.layout import picture_shape
+from texbridge.tensor.layout import infer_layout, picture_shape
 
 DEPTHS = {"8": "uint8", "16": "uint16", "32": "float32"}
 
 
 def to_tensor_batch(
     inputs: Iterable[Path], output: Path, transform: Transform
-) -> Batch[np.ndarray]:
+) -> Batch[np.ndarray, np.ndarray]:
     if transform.dtype is not None and dtypes.is_bfloat16(dtypes.resolve(transform.dtype)):
         raise BadValueError("A .npy file cannot record bfloat16; use float16 or float32.")
 
@@ -33,10 +34,10 @@ def to_tensor_batch(
         with to_tensor(pixels, transform) as tensor:
             return tensor.numpy()
 
-    jobs = plan_jobs(
+    plan = plan_jobs(
         inputs, output, reads=PICTURE_SUFFIXES, writes=[".npy"], suffix_for=lambda _: ".npy"
     )
-    return Batch(jobs, read_picture, convert, save_array)
+    return Batch(plan, read_picture, convert, save_array)
 
 
 def to_image_batch(
@@ -45,7 +46,7 @@ def to_image_batch(
     suffix: str | None,
     depth: str | None,
     options: dict[str, Any],
-) -> Batch[np.ndarray]:
+) -> Batch[np.ndarray, np.ndarray]:
     """Plan a picture for each batch item. `options` are those of `tb.to_image`."""
     Rendering.of(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
 
@@ -53,15 +54,16 @@ def to_image_batch(
         try:
             return 1 if "batch" in options else picture_shape(read_npy(source).shape, "NHWC")[0]
         except TexbridgeError:
-            return 1  # its job will report it
+            return 1  # Its job will report the error.
 
     def convert(array: np.ndarray, job: Job) -> np.ndarray:
-        given = {"batch": job.item, "layout": likely_layout(array.shape)} | options
-        dtype = DEPTHS[depth] if depth else _own_depth(array.dtype, job.target)
+        given = {"batch": job.item, "layout": options.get("layout") or infer_layout(array.shape)}
+        given |= options
+        dtype = _sample_type(array.dtype, depth, job.target)
         format = picture_format(_channel_count(array, given), dtype, coloured="lut" in given)
         return to_array(array, format, **given)
 
-    jobs = plan_jobs(
+    plan = plan_jobs(
         inputs,
         output,
         reads=[".npy"],
@@ -70,11 +72,18 @@ def to_image_batch(
         chosen=suffix,
         count_items=count_items,
     )
-    return Batch(jobs, read_npy, convert, save_picture)
+    return Batch(plan, read_npy, convert, save_picture)
 
 
-def _own_depth(dtype: np.dtype, target: Path) -> str:
-    if dtype.kind == "f" and "float32" in WRITABLE[target.suffix.lower()][1]:
+def _sample_type(dtype: np.dtype, depth: str | None, target: Path) -> str:
+    """Return the dtype to write: that of `depth`, or else the one that keeps most of the values."""
+    format = WRITABLE[target.suffix.lower()]
+    if "uint8" not in format.dtypes:  # It holds only floats.
+        half = depth == "16" or (depth is None and dtype.name == "float16")
+        return "float16" if half and "float16" in format.dtypes else DEPTHS[depth or "32"]
+    if depth:
+        return DEPTHS[depth]
+    if dtype.kind == "f" and format.name == "TIFF":
         return "float32"
     return "uint16" if dtype.name == "uint16" else "uint8"
 

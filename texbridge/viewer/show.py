@@ -29,7 +29,7 @@ from texbridge.errors import (
 )
 from texbridge.gl.buffer import check_size
 from texbridge.tensor import intake
-from texbridge.tensor.layout import picture_shape
+from texbridge.tensor.layout import infer_layout, picture_shape
 from texbridge.tensor.tensor import Tensor
 
 
@@ -52,18 +52,26 @@ def show(
     given = Rendering.of(**plain)
     options |= {name: getattr(given, name) for name in plain}
     options["batch"] = checks.whole("batch", options.get("batch", 0))
-    if isinstance(tensor, Tensor):
-        if given.layout not in (None, tensor.layout):
-            raise BadValueError(
-                f"layout is {given.layout}, but the tensor's own is {tensor.layout}. Leave it out."
-            )
-        options["layout"] = tensor.layout
     if isinstance(options.get("lut"), moderngl.Texture3D):
         options["lut"] = _download_lut(options["lut"])
     array = _download(tensor, given.origin)
-    picture_shape(array.shape, "NHWC")
+    options["layout"] = _layout(tensor, array.shape, given.layout, options.get("mapping"))
     check_size(array.nbytes, "The array")
     _run_viewer((array, options, title, frames))
+
+
+def _layout(source: Any, shape: tuple[int, ...], asked: str | None, mapping: Any) -> str:
+    """Return the source's own layout, or the one asked for, or the one that its shape must have."""
+    picture_shape(shape, "NHWC")
+    is_tensor = isinstance(source, Tensor)
+    is_array = not isinstance(source, GL_OBJECTS) and (
+        hasattr(source, "shape") or isinstance(source, list | tuple)
+    )
+    own = source._given_layout if is_tensor else None if is_array else "NHWC"
+    if own and asked not in (None, own):
+        raise BadValueError(f"layout is {asked}, but the source's own is {own}. Leave it out.")
+    size = getattr(mapping, "size", None)
+    return own or asked or infer_layout(shape, bare=not is_tensor, target_size=size)
 
 
 def _download(source: Any, origin: str) -> np.ndarray:
@@ -111,7 +119,7 @@ def _run_viewer(request: tuple[Any, ...]) -> None:
 def serve() -> None:
     """Be the viewer's process: the request comes on stdin, and a refusal leaves on stdout."""
     reply = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # what a driver prints must not end up in the reply
+    os.dup2(2, 1)  # What a driver prints must not end up in the reply.
     from texbridge.viewer.viewer import view
 
     array, options, title, frames = pickle.load(sys.stdin.buffer)
@@ -121,4 +129,4 @@ def serve() -> None:
         except TexbridgeError as error:
             pickle.dump(error, reply)
         except KeyboardInterrupt:
-            pass  # the caller gets its own
+            pass  # The calling process gets the same interrupt.

@@ -12,7 +12,7 @@ from texbridge.convert.sources import batch_index
 from texbridge.convert.to_picture import to_array, to_screen
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform
-from texbridge.tensor.layout import picture_shape
+from texbridge.tensor.layout import infer_layout, picture_shape
 from texbridge.tensor.tensor import Tensor
 from texbridge.viewer.glfw_window import Input
 from texbridge.viewer.looks import LOOKS, look
@@ -24,7 +24,7 @@ HINTS = (
     "+/-/wheel: zoom    drag: pan    0: fit    Q: quit"
 )
 _COLORMAPS = (None, "viridis", "magma", "turbo", "vik", "gray")
-_MOST_ZOOM, _LEAST_ZOOM = 4096, 1 / 4  # times the fitted size
+_MOST_ZOOM, _LEAST_ZOOM = 4096, 1 / 4  # Relative to the size that fits the window.
 _MOST_VALUES_SHOWN = 4
 
 
@@ -32,19 +32,21 @@ def view(array: np.ndarray, options: dict[str, Any], title: str, **window_option
     """Show an array in this process until its window closes. `options` are `tb.to_image`'s."""
     viewer = Viewer(array, options)
     with Window(title, SIZE, hints=HINTS, **window_options) as window:
-        for _ in window.frames(wait=True):
+        for _ in window.frames():
             viewer.draw(window)
 
 
 class Viewer:
     def __init__(self, array: np.ndarray, options: dict[str, Any]) -> None:
-        self._array, self._options = array, options
-        self._layout = options.get("layout") or "NHWC"
+        mapped_size = getattr(options.get("mapping"), "size", None)
+        self._layout = options.get("layout") or infer_layout(array.shape, target_size=mapped_size)
+        self._array = array
+        self._options: dict[str, Any] = options | {"layout": self._layout}
         self._items, self._height, self._width, self._channels = picture_shape(
             array.shape, self._layout
         )
         self._item = batch_index(options.get("batch", 0), self._items)
-        self._channel: int | None = None  # None shows them together
+        self._channel: int | None = None  # None shows all the channels together.
         self._colormap: str | None = None
         self._auto_range = True
         self._luts = [None, *LOOKS] if options.get("lut") is None else ["given", None, *LOOKS]
@@ -122,7 +124,7 @@ class Viewer:
         if channel is None:
             return options
         if isinstance(options["lut"], Palette) and self._channels > 1:
-            options["lut"] = None  # one channel of logits has no argmax
+            options["lut"] = None  # One channel of logits has no argmax.
         place = channel - options.get("from_channel", 0)
         for name in ("scale", "bias", "mean", "std"):
             if len(values := options.get(name) or ()) > 1:
