@@ -1,5 +1,7 @@
 """What `grade` keeps besides the pixels. Pillow, tifffile and OpenCV write and read the files."""
 
+import struct
+
 import cv2
 import imagecodecs
 import numpy as np
@@ -229,6 +231,9 @@ def test_what_only_its_own_format_holds_is_kept_there_and_refused_elsewhere(tmp_
     with tifffile.TiffFile(graded(tmp_path / "in.tif", ".tif")) as result:
         assert [result.pages[0].tags[tag[0]].value for tag in geo] == [tag[3] for tag in geo]
 
+    tifffile.imwrite(tmp_path / "iptc.tif", PICTURE, extratags=[(33723, "I", 2, (540, 24833))])
+    assert np.uint32([540, 24833]).tobytes() in graded(tmp_path / "iptc.tif", ".tiff").read_bytes()
+
     light = PICTURE.astype(np.float32)
     OpenEXR.File({"owner": "Zoë"}, {"RGB": light / 255}).write(str(tmp_path / "in.exr"))
     assert OpenEXR.File(str(graded(tmp_path / "in.exr", ".exr"))).header()["owner"] == "Zoë"
@@ -244,6 +249,21 @@ def test_what_only_its_own_format_holds_is_kept_there_and_refused_elsewhere(tmp_
     ):
         with pytest.raises(tb.TexbridgeError, match=f"{name}.*Save it as {old}"):
             graded(tmp_path / f"in{old}", new)
+
+
+def test_a_bitmaps_profile_and_an_avifs_light_levels_reach_png(tmp_path):
+    header = struct.pack("<IiiHH", 124, 1, 1, 1, 24).ljust(56, b"\0") + b"DEBM"
+    header = header.ljust(112, b"\0") + struct.pack("<3I", 128, len(PROFILE), 0)
+    (tmp_path / "in.bmp").write_bytes(
+        b"BM" + struct.pack("<8xI", 138) + header + bytes(4) + PROFILE
+    )
+    assert Image.open(graded(tmp_path / "in.bmp", ".png")).info["icc_profile"] == PROFILE
+
+    avif = imagecodecs.avif_encode(np.zeros((8, 8, 3), np.uint16), bitspersample=10)
+    light_levels = struct.pack(">I4s2H", 12, b"clli", 1000, 400)
+    (tmp_path / "in.avif").write_bytes(avif + light_levels)
+    result = graded(tmp_path / "in.avif", ".png", overwrite=True).read_bytes()
+    assert b"cLLI" + struct.pack(">2I", 10_000_000, 4_000_000) in result
 
 
 def test_a_grey_profile_with_its_own_curve_is_dropped_only_on_request(tmp_path):

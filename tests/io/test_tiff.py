@@ -50,6 +50,21 @@ def test_two_float_bands_reach_the_tensor(path, options):
     assert tb.to_tensor(path).numpy().tolist() == [[[[1.5, -7]] * 5] * 6]
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes", "is_stack"),
+    [
+        ((40, 30, 7), "", False),
+        ((5, 6, 7), "YXC", False),
+        ((5, 6, 7), "", True),
+        ((40, 30, 7), "TYX", True),
+    ],
+)
+def test_bands_that_tifffile_spread_over_pages(path, shape, axes, is_stack):
+    values = noise(shape, np.float32)
+    tifffile.imwrite(path, values, metadata={"axes": axes} if axes else {})
+    assert_array_equal(read_picture(path), values[0, ..., None] if is_stack else values)
+
+
 @pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
 def test_signed_values_are_numbers(path, dtype):
     tifffile.imwrite(path, np.full((2, 2), -107, dtype))

@@ -152,5 +152,8 @@ def _read_colours(bits: _Bits, header: Header) -> None:
 
     white_point = named_or_custom(2)
     primaries = _CICP_PRIMARIES.get((white_point, 1 if header.grey else named_or_custom(6)))
-    if not bits.read() and primaries:  # The transfer function has a code; it is not a gamma.
+    if bits.read():  # A gamma stands in place of a transfer function's code.
+        is_srgb = abs(bits.read(24) / 1e7 - 1 / 2.2) < 0.005
+        header.cicp = (primaries, 13) if primaries and is_srgb else None
+    elif primaries:
         header.cicp, header.transfer_end = (primaries, bits.choose(_ENUM)), bits.position

@@ -48,9 +48,9 @@ def _why_not_opened(file: IO[bytes]) -> BadValueError:
             try:
                 plugin(file, "")
             except Exception as error:
-                if isinstance(error.__cause__, KeyError) or re.search(
-                    "cannot handle|unsupported|not supported", str(error), re.IGNORECASE
-                ):
+                if isinstance(error.__cause__, KeyError):  # Pillow found no mode in its table.
+                    return unsupported(f"a {name} file with an unusual depth or colour model")
+                if re.search("cannot handle|unsupported|not supported", str(error), re.IGNORECASE):
                     return unsupported(f"a kind of {name} file ({error})")
                 return BadValueError(
                     f"it starts like a {name} file, but its header is damaged or cut short "

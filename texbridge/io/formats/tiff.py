@@ -76,11 +76,17 @@ def decode_unloaded(image: Any) -> Picture | None:
 
 
 def _is_one_picture_in_pages(tiff: Any) -> bool:
-    """Recognise `tifffile.imwrite` of an (H, W, 2) array, which makes a page of each row."""
+    """Recognise a plain `tifffile.imwrite` of (H, W, bands), which makes a page of each row.
+
+    Only the proportions tell it from a stack, whose frames would be absurdly narrow.
+    """
     page = tiff.pages.first
-    if not page.is_shaped or page.ndim != 2 or page.imagewidth > 4:
+    if not page.is_shaped or page.ndim != 2 or len(tiff.series) > 1:
         return False
-    return len(tiff.series) == 1 and tiff.series[0].shape[1:] == page.shape
+    shape, axes = tiff.series[0].shape, tiff.shaped_metadata[0].get("axes", "")
+    if shape[1:] != page.shape or axes.endswith("YX"):
+        return False
+    return bool(axes.startswith("YX") or shape[2] == 2 or 4 * shape[2] <= min(shape[:2]))
 
 
 def _decode_page(page: Any, file: IO[bytes]) -> Picture:

@@ -17,10 +17,10 @@ _NOT_COPIED = {
     *range(322, 342), 347, *range(512, 533), 32995, 32996, 32997, 32998, 50674,
     Base.XMLPacket, Base.InterColorProfile, IFD.Exif, IFD.GPSInfo, *tags.DESCRIPTIVE_TAGS,
 }  # fmt: skip
-_NAMES = {33723: "IPTC", 34377: "Photoshop"} | dict.fromkeys(
+_IPTC, _GDAL_NO_DATA = 33723, 42113
+_NAMES = {_IPTC: "IPTC", 34377: "Photoshop"} | dict.fromkeys(
     (33550, 33922, 34264, 34735, 34736, 34737), "GeoTIFF"
 )
-_GDAL_NO_DATA = 42113
 
 
 def _directory(file: IO[bytes], offset: int, byte_order: str, big: bool) -> Any:
@@ -51,6 +51,10 @@ def read(file: IO[bytes], page: Any) -> Metadata:
         metadata = tags.with_unkept(metadata, "a no-data value, which new colours would not match")
     others = tags.keep_accents({tag: first[tag] for tag in first if tag not in _NOT_COPIED})
     items = {tag: (first.tagtype[tag], value) for tag, value in others.items()}
+    if _IPTC in items:  # It is often typed as a row of integers, of which Pillow keeps one.
+        items[_IPTC] = TiffTags.UNDEFINED, page.tags[_IPTC].astuple()[3]
+    if any(kind == TiffTags.IFD for kind, _ in items.values()):
+        metadata = tags.with_unkept(metadata, "a private TIFF directory")
     names = sorted({_NAMES.get(tag) or page.tags[tag].name for tag in items})
     xmp = page.tags.valueof(Base.XMLPacket, b"")
     return replace(
