@@ -163,10 +163,10 @@ def test_previews_are_not_frames(tmp_path):
     source = tmp_path / "in.jpg"
     two_frames(source, "MPO")
     # The second entry of the index gets the type "large thumbnail".
-    data = bytearray(source.read_bytes())
-    entry = data.index(b"\0\0\3\0", data.index(b"MPF\0")) + 16
-    data[entry : entry + 4] = b"\1\0\1\0"
-    source.write_bytes(data)
+    entry = Image.open(source).mpinfo[0xB002][1]
+    place = struct.pack("<2I", entry["Size"], entry["DataOffset"])
+    source.write_bytes(source.read_bytes().replace(bytes(4) + place, b"\1\0\1\0" + place))
+    assert Image.open(source).n_frames == 2
     assert Image.open(graded(source, ".jpg")).format == "JPEG"
 
 
@@ -220,6 +220,7 @@ def test_dpi_xmp_and_comments_reach_every_format(tmp_path, old, new):
         assert result.info["xmp"] == XMP.replace(b'"6"', b'"1"')
 
 
+@pytest.mark.filterwarnings("ignore:Metadata Warning")
 def test_what_only_its_own_format_holds_is_kept_there_and_refused_elsewhere(tmp_path):
     iptc = b"Photoshop 3.0\08BIM\4\4\0\0\0\0\0\6\x1c\2\5\0\1a"
     segment = b"\xff\xed" + (len(iptc) + 2).to_bytes(2) + iptc
