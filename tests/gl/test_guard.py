@@ -2,7 +2,6 @@
 
 import sys
 import threading
-from pathlib import Path
 
 import moderngl
 import numpy as np
@@ -10,46 +9,11 @@ import pytest
 
 import texbridge as tb
 from support.host_state import gl, hostile_state, snapshot
+from support.interrupts import at_every_line
 from support.pictures import noise, texture_of
 from texbridge.gl import native
 
 PICTURE = noise((6, 8, 4))
-GL_FOLDER = str(Path(native.__file__).parent)
-
-
-def interrupted(action, at):
-    """Run `action`, and interrupt it at its `at`-th step in gl/. Return the exception, if any."""
-    steps = 0
-
-    def trace(frame, event, _):
-        nonlocal steps
-        if not frame.f_code.co_filename.startswith(GL_FOLDER):
-            return None
-        steps += 1
-        if steps == at:
-            raise KeyboardInterrupt
-        return trace
-
-    old = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        action()
-    except KeyboardInterrupt as interrupt:
-        return interrupt
-    finally:
-        sys.settrace(old)
-    return None if steps < at else "swallowed by a finalizer"
-
-
-def at_every_step(action, check):
-    action()
-    at = 1
-    # The exception stays alive during the check, with its frames, as it does in a notebook.
-    while interrupt := interrupted(action, at):
-        check()
-        del interrupt
-        at += 1
-    assert at > 20
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -74,7 +38,8 @@ def test_an_interrupt_at_any_line_leaves_the_host_whole(ctx, device, monkeypatch
 
     with hostile_state(ctx):
         before = snapshot()
-        at_every_step(convert, check)
+        convert()
+        at_every_line(convert, check)
 
 
 def test_a_block_whose_exit_is_never_called_is_still_undone(ctx, device):
@@ -117,7 +82,8 @@ def test_an_interrupt_gives_the_hosts_context_back(ctx):
             assert native.current_handle() == handle
             np.testing.assert_array_equal(tb.to_image(texture), PICTURE)
 
-        at_every_step(lambda: tb.to_image(texture), check)
+        check()
+        at_every_line(lambda: tb.to_image(texture), check)
         native.unbind()
         host.release()
 

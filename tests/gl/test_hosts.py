@@ -63,6 +63,11 @@ def test_the_screen_is_what_qt_shows(display, kind):
     assert passes(display, "the_screen_in_qt", kind)
 
 
+@pytest.mark.parametrize("place", ["headless", "window", "sharing"])
+def test_an_interrupt_in_the_first_call(display, place):
+    assert passes(display, "an_interrupt_in_the_first_call", place)
+
+
 @linux_only
 @pytest.mark.parametrize("environment", [{}, EGL], ids=["glx", "egl"])
 def test_gles_is_named(display, environment):

@@ -15,6 +15,7 @@ import texbridge as tb
 from support import hosts
 from support.host_state import gl, live_objects, snapshot
 from support.hosts import SIZE, Painter, bound_pixels, glfw_window, refused, screen_pixels
+from support.interrupts import at_every_line
 from support.pictures import noise
 from support.tensor_tools import recorded
 from texbridge.gl import glvnd, native
@@ -70,7 +71,7 @@ def window_after_moderngl_objects(host):
 
 def window_after_tensors(host, driver="this"):
     if driver == "another":
-        glvnd.can_hide = lambda _: False
+        glvnd.can_hide = lambda: False
     read, pending = [on_gpu(), on_gpu()], [on_gpu().readback(), on_gpu().readback()]
     assert_array_equal(on_gpu().numpy()[0], PICTURE)
 
@@ -84,7 +85,7 @@ def window_after_tensors(host, driver="this"):
 
 def moderngl_objects_on_another_driver(first):
     """A context that cannot be hidden must stay current once the user holds one of its objects."""
-    glvnd.can_hide = lambda _: False
+    glvnd.can_hide = lambda: False
     x = on_gpu()
     assert not native.current_handle()
     if first == "context":
@@ -320,6 +321,30 @@ def the_screen_in_qt(kind):
         application.processEvents()
         time.sleep(0 if painted else 0.02)
     assert painted and all(painted)
+
+
+def an_interrupt_in_the_first_call(place):
+    windows = []
+
+    def start_again():
+        if place == "headless":
+            tb.context().release()
+            native.unbind()
+        else:
+            windows.append(
+                glfw_window(share=windows[0] if place == "sharing" and windows else None)
+            )
+            if len(windows) > 2:
+                glfw.destroy_window(windows.pop(1))
+
+    def check():
+        out = on_gpu(np.zeros((1, 1, 3), np.uint8))
+        tb.to_tensor(tb.context().texture((1, 1), 3, b"abc"), out=out)
+        assert out.numpy().tobytes() == b"abc"
+        start_again()
+
+    start_again()
+    at_every_line(tb.context, check, once_each=True)
 
 
 def gles():

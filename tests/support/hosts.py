@@ -10,7 +10,7 @@ import texbridge as tb
 from support.host_state import ask, gl, snapshot
 from support.pictures import noise, texture_of
 
-SIZE, RESIZED = (96, 64), (150, 90)
+SIZE, RESIZED = (160, 64), (210, 90)  # Windows has no narrower windows.
 VERTEX = """#version 330
 out vec2 uv;
 void main() {

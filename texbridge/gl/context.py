@@ -100,8 +100,7 @@ def _find_owner(gl_object: Any) -> NativeContext:
             "objects, one call of tb.context() in each, after moderngl's, lets texbridge see that."
         )
     owner = _find_current(wrapper=ctx)
-    if ctx not in owners:
-        owner.add_wrapper(ctx)
+    owner.claim(ctx)
     if wrappers.backend_of(owner.ctx) is owner and isinstance(owner, Hosted):
         owner.ctx = ctx  # moderngl accepts our new textures only in the wrapper that made them.
     return owner
@@ -113,6 +112,7 @@ def _find_current(
     if _forked:
         raise StateError(FORKED)
     found = _find_hosted(wrapper) if native.current_handle() else _own_headless(choice)
+    found.claim(found.ctx)
     _thread.latest = found
     return found
 
@@ -136,9 +136,11 @@ def _own_headless(choice: int | None) -> Headless:
             device = Device(own)
             own.before_release = partial(_close, device)
             _register(device)
-            _thread.headless = _Lifetime(own)
-        finally:
             own.leave(None)
+            _thread.headless = _Lifetime(own)
+        except BaseException:
+            own.release()
+            raise
     own = _thread.headless.context
     if own.can_stay_current() and not own.is_current():
         with own.device.guard:  # It switches to the context, and leaves it usable.

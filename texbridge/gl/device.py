@@ -86,13 +86,12 @@ class Device:
         self.closed_because: str | None = None
         self._cache: dict[Hashable, Any] = {}
         self._garbage: deque[Callable[[], None]] = deque()
-        self._handle_in_call: int | None = None
         self._last_call_done: int | None = None  # a GL fence
 
         # The whole group sees a sampler, and no other context does.
         sampler = gl.ask(gl.GenSamplers, 1)
         gl.SamplerParameteri(sampler, GL.TEXTURE_MIN_FILTER, GL.NEAREST)
-        self._marker = Marker(gl, GL.SAMPLER, sampler, gl.IsSampler)
+        self._marker = Marker(gl, GL.SAMPLER, sampler, "glIsSampler")
         self._driver = native.load_function("glIsSampler")
         self._marker_lock = threading.Lock()
         context.device = self
@@ -115,8 +114,9 @@ class Device:
                 known.choose_wrapper(default_wrapper())
             return known
         if handle and self._shares_with_current():
-            joined = self.contexts[handle] = Hosted(default_wrapper())
+            joined = Hosted(default_wrapper())
             joined.device, self.is_shared = self, True
+            self.contexts[handle] = joined
             return joined
         if known:  # An unrelated context has the address of ours, so ours is dead.
             self.contexts.pop(handle, None)
@@ -197,12 +197,12 @@ class Device:
             self._switch()
         if self.is_shared:
             self.guard.after_restore = self._mark_end_of_call
-        self._handle_in_call = self.context.get_handle()
         if self._garbage:
             self._run_deferred()
 
     def _check_nested(self) -> None:
-        if self.context.get_handle() != self._handle_in_call:
+        context = self.context
+        if context.get_handle() != context.handle and not context.is_current():
             raise self._out_of_reach()
 
     def _switch(self) -> None:
@@ -216,6 +216,7 @@ class Device:
             raise self._out_of_reach()
         if self._last_call_done:
             self.gl.WaitSync(self._last_call_done, 0, GL.TIMEOUT_IGNORED)
+        context.claim(context.ctx)
         self.context = context
 
     def _mark_end_of_call(self) -> None:

@@ -29,9 +29,9 @@ def _dispatcher() -> Any:
         return None
 
 
-def can_hide(gl_version: str) -> bool:
-    """Say whether a context with this GL_VERSION can be hidden. Other drivers may object."""
-    return "Mesa" in gl_version and _dispatcher() is not None
+def can_hide() -> bool:
+    """Say whether the current context can be hidden. Other drivers than Mesa's may object."""
+    return "Mesa" in native.gl_version() and _dispatcher() is not None
 
 
 class Hider:

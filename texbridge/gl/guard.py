@@ -62,8 +62,9 @@ class Guard(State):
         """
         if self.is_open_here():
             return _nothing
-        leave = partial(self._leave)
-        self._per_thread.watch = weakref.ref(leave, self._leave)
+        finish = self._leave
+        leave = partial(finish)
+        self._per_thread.watch = weakref.ref(leave, finish)
         return leave
 
     def undo_brief_changes(self) -> None:

@@ -116,8 +116,8 @@ class Headless(NativeContext):
         self._pid = os.getpid()
         self._outer: list[native.Binding | None] = []
         self._binding = native.current_binding()
+        self._hider = glvnd.Hider() if glvnd.can_hide() else None
         self._wrap(windowed=False)
-        self._hider = glvnd.Hider() if glvnd.can_hide(self.ctx.info["GL_VERSION"]) else None
 
     def is_current(self) -> bool:
         if handle := self.get_handle():

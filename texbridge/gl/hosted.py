@@ -2,9 +2,7 @@
 
 import ctypes
 import os
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import moderngl
 
@@ -24,11 +22,14 @@ class Marker:
     Addresses cannot show that, because a new context often gets the address of a dead one.
     """
 
-    def __init__(self, gl: Api, kind: int, name: int, exists: Callable[[int], Any]) -> None:
-        self._name, self._exists, self._get_label = name, exists, gl.GetObjectLabel
+    def __init__(self, gl: Api, kind: int, name: int, is_function: str) -> None:
+        # Every call asks these two, and ctypes is quicker without declared argument types.
+        self._exists = ctypes.CFUNCTYPE(ctypes.c_ubyte)(native.load_function(is_function))
+        self._get_label = ctypes.CFUNCTYPE(None)(native.load_function("glGetObjectLabel"))
+        self._name = name
         self._expected = os.urandom(8).hex().encode()
         self._label = ctypes.create_string_buffer(_LABEL_BYTES)
-        self._query = kind, name, _LABEL_BYTES, None, ctypes.addressof(self._label)
+        self._query = kind, name, _LABEL_BYTES, None, self._label
         gl.ObjectLabel(kind, name, -1, self._expected)
 
     def is_here(self) -> bool:
@@ -40,9 +41,9 @@ class Marker:
         return self._label.value == self._expected
 
 
-def _require_compute_shaders(gl: Api) -> None:
+def _require_compute_shaders() -> None:
     """Refuse the current context unless it is desktop OpenGL 4.3 or later."""
-    version = ctypes.string_at(gl.GetString(GL.VERSION)).decode(errors="replace")
+    version = native.gl_version()
     if version.startswith("OpenGL ES"):
         raise DriverError(
             f"The current context is {version}, but texbridge needs desktop OpenGL 4.3. Request "
@@ -62,24 +63,23 @@ class Hosted(NativeContext):
     """The host's context, which must be current when this object is made."""
 
     def __init__(self, ctx: moderngl.Context | None) -> None:
+        _require_compute_shaders()
         super().__init__()
         # The Device's Api keeps answers in memory that another thread's call may be using.
         self._gl = gl = Api(native.load_function)
-        _require_compute_shaders(gl)
         # Contexts never share vertex arrays, so one tells this context from all others. A
         # framebuffer would not, because Mesa shares those.
         name, bound = gl.ask(gl.GenVertexArrays, 1), gl.integer(GL.VERTEX_ARRAY_BINDING)
         with Guard(gl) as state:
             state.brief_changes.append(partial(gl.BindVertexArray, bound))
             gl.BindVertexArray(name)  # It exists only once it has been bound.
-        self._marker = Marker(gl, GL.VERTEX_ARRAY, name, gl.IsVertexArray)
+        self._marker = Marker(gl, GL.VERTEX_ARRAY, name, "glIsVertexArray")
         self.choose_wrapper(ctx)
 
     def choose_wrapper(self, ctx: moderngl.Context | None) -> None:
         """Work through `ctx` if it is the host's wrapper of this context, or else make one."""
         unknown = ctx is not None and not is_released(ctx) and ctx not in wrappers.owners
         if ctx is not None and unknown and wrappers.may_be_current(ctx):
-            self.add_wrapper(ctx)
             self.ctx = ctx
             return
         with Guard(self._gl) as state:

@@ -8,10 +8,12 @@ from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_int, c_void_p
 from typing import Any, NamedTuple
 
+from texbridge.gl import constants as GL
+
+_EGL_EXTENSIONS, _EGL_HEIGHT, _EGL_WIDTH = 0x3055, 0x3056, 0x3057
 _EGL_DRAW, _EGL_READ = 0x3059, 0x305A
-_EGL_SIZE, _GLX_SIZE = (0x3057, 0x3056), (0x801D, 0x801E)
-_EGL_EXTENSIONS = 0x3055
-_EGL_CUDA_DEVICE = 0x323A
+_EGL_CUDA_DEVICE_NV = 0x323A
+_GLX_WIDTH, _GLX_HEIGHT = 0x801D, 0x801E
 _MOST_DEVICES = 64
 
 EGL_LIBRARY, GL_LIBRARY = "libEGL.so.1", "libGL.so.1"
@@ -33,6 +35,7 @@ def _function(name: str) -> Any:
 
 
 def _handle(name: str, *arguments: Any) -> c_void_p:
+    """Call such a function, and wrap its result so that ctypes passes all 64 bits of it on."""
     return c_void_p(_function(name)(*arguments))
 
 
@@ -63,9 +66,15 @@ def load_function(name: str) -> int:
     """Return the address of a GL function of the current context, or 0."""
     system = _current_system() or _HEADLESS_SYSTEM
     address = _function(system + "GetProcAddress")(name.encode())
-    if not address and system == "wgl":  # GL 1.1 is exported by the library itself
+    if not address and system == "wgl":  # The library itself exports GL 1.1's functions.
         address = ctypes.cast(getattr(ctypes.CDLL("opengl32"), name, 0), c_void_p).value
     return int(address or 0)
+
+
+def gl_version() -> str:
+    """Return the current context's GL_VERSION, which every kind and version of GL can tell."""
+    get_string = ctypes.CFUNCTYPE(c_char_p)(load_function("glGetString"))
+    return bytes(get_string(GL.VERSION) or b"0.0").decode(errors="replace")
 
 
 def surface_size() -> tuple[int, int]:
@@ -82,10 +91,10 @@ def surface_size() -> tuple[int, int]:
         return box[2], box[3]
     if system == "egl":
         surface = _handle("eglGetCurrentSurface", _EGL_DRAW)
-        query, names = _function("eglQuerySurface"), _EGL_SIZE
+        query, names = _function("eglQuerySurface"), (_EGL_WIDTH, _EGL_HEIGHT)
     else:
         surface = _handle("glXGetCurrentDrawable")
-        query, names = _function("glXQueryDrawable"), _GLX_SIZE
+        query, names = _function("glXQueryDrawable"), (_GLX_WIDTH, _GLX_HEIGHT)
     if surface:
         for name, side in zip(names, (width, height), strict=True):
             query(_handle(f"{system}GetCurrentDisplay"), surface, name, byref(side))
@@ -141,6 +150,7 @@ def suspended() -> Iterator[None]:
 
 
 def _egl_extension(name: str, result: Any) -> Any:
+    """Return an EGL extension's function, or something false if it is missing."""
     get_address = _function("eglGetProcAddress")
     address = get_address and get_address(name.encode())
     return address and ctypes.CFUNCTYPE(result)(address)
@@ -160,7 +170,7 @@ def egl_devices() -> list[tuple[bool, int | None]]:
         extensions = text(handle, _EGL_EXTENSIONS) or b""
         ordinal = ctypes.c_ssize_t()
         has_cuda = b"EGL_NV_device_cuda" in extensions and attribute(
-            handle, _EGL_CUDA_DEVICE, byref(ordinal)
+            handle, _EGL_CUDA_DEVICE_NV, byref(ordinal)
         )
         software = b"EGL_MESA_device_software" in extensions
         devices.append((software, ordinal.value if has_cuda else None))

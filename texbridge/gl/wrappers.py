@@ -56,7 +56,7 @@ class NativeContext(ABC):
         self.handle = native.current_handle()
         self.get_handle = native.handle_getter()
         self.thread = threading.get_ident()
-        self.wrappers: list[moderngl.Context] = []
+        self._wrappers: set[moderngl.Context] = set()
         # What GL never shares between contexts, such as framebuffers, is kept here.
         self.cache: dict[Hashable, Any] = {}
 
@@ -72,19 +72,18 @@ class NativeContext(ABC):
                 self.ctx = moderngl.create_context(standalone=not windowed, context=backend)
             finally:
                 _store.default_context = default
-        self.add_wrapper(self.ctx)
 
     def bound_by_user(self, framebuffer: int) -> bool:
         """Say whether this framebuffer was made and last bound through moderngl."""
-        used: list[Any] = [ctx.fbo for ctx in self.wrappers if ctx.fbo is not None]
+        used: list[Any] = [ctx.fbo for ctx in self._wrappers if ctx.fbo is not None]
         return any(
             each.glo == framebuffer and not each._is_reference and not is_released(each)
             for each in used
         )
 
-    def add_wrapper(self, ctx: moderngl.Context) -> None:
-        """Record that a moderngl context wraps this one."""
-        self.wrappers.append(ctx)
+    def claim(self, ctx: moderngl.Context) -> None:
+        """Record that a moderngl context wraps this one, which must have its Device by now."""
+        self._wrappers.add(ctx)
         owners[ctx] = self
 
 
