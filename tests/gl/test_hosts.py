@@ -82,6 +82,7 @@ def test_gles_is_named(display, environment):
         "no_window",
         "unrelated_windows",
         "a_new_window_at_an_old_address",
+        "sharing_windows_with_the_hosts_wrappers",
         "sharing_windows_one_after_another",
         "sharing_windows_on_two_threads",
         "the_screen_beside_an_offscreen_pass",

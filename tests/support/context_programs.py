@@ -16,7 +16,7 @@ from support import hosts
 from support.host_state import gl, live_objects, snapshot
 from support.hosts import SIZE, Painter, bound_pixels, glfw_window, refused, screen_pixels
 from support.interrupts import at_every_line
-from support.pictures import noise
+from support.pictures import noise, texture_of
 from support.tensor_tools import recorded
 from texbridge.gl import glvnd, native
 
@@ -229,6 +229,20 @@ def sharing_windows(toolkit):
         assert framebuffer.read() == PICTURE[::-1].tobytes()
         counts.append(shared_objects())
     assert counts[1] == counts[2] == counts[3], counts
+
+
+def sharing_windows_with_the_hosts_wrappers():
+    first, ctx = glfw_window(), moderngl.create_context()
+    ours = texture_of(ctx, PICTURE)
+    second = glfw_window(share=first)
+    tb.to_screen(ours)
+    assert_array_equal(screen_pixels(ctx), PICTURE)  # moderngl's first context serves any window.
+    late = texture_of(moderngl.create_context(), 255 - PICTURE)
+    glfw_window(share=second)
+    unmet = texture_of(moderngl.create_context(), PICTURE)
+    glfw.make_context_current(first)
+    assert_array_equal(tb.to_image(late), 255 - PICTURE)
+    refused(lambda: tb.to_image(unmet), "call tb.context() once")
 
 
 def sharing_windows_one_after_another():

@@ -77,11 +77,17 @@ def device_of(gl_object: Any) -> Device:
         owner = _find_owner(gl_object)
     device: Device = owner.device
     if device.is_shared and isinstance(gl_object, moderngl.Framebuffer) and not owner.is_current():
+        _require_follows_current(gl_object)
+    return device
+
+
+def _require_follows_current(framebuffer: moderngl.Framebuffer) -> None:
+    """Refuse another context's framebuffer, unless it is a `screen` that means any window."""
+    if framebuffer.glo or wrappers.remembers_context(framebuffer.ctx):
         raise StateError(
             "This Framebuffer belongs to another GL context than the current one, and contexts "
             "never share framebuffers. Make its context current first, or pass its texture."
         )
-    return device
 
 
 def _find_owner(gl_object: Any) -> NativeContext:
@@ -93,13 +99,17 @@ def _find_owner(gl_object: Any) -> NativeContext:
         raise StateError(f"This {kind} was released. Create a new one.")
     if is_released(ctx):
         raise StateError(f"This {kind}'s context was released. Create a new one.")
-    if not wrappers.may_be_current(ctx):
+    candidates: list[NativeContext] = []
+    if native.current_handle():
+        current = _find_current(wrapper=ctx)
+        candidates = [current, *current.device.contexts.values()]
+    owner = next((each for each in candidates if wrappers.may_wrap(ctx, each.handle)), None)
+    if owner is None:
         raise StateError(
             f"This {kind} belongs to another GL context than the one that is current on this "
             "thread. Make its context current first, on the thread that uses it. If the two share "
-            "objects, one call of tb.context() in each, after moderngl's, lets texbridge see that."
+            "objects, it is enough to call tb.context() once while its own is current."
         )
-    owner = _find_current(wrapper=ctx)
     owner.claim(ctx)
     if wrappers.backend_of(owner.ctx) is owner and isinstance(owner, Hosted):
         owner.ctx = ctx  # moderngl accepts our new textures only in the wrapper that made them.

@@ -112,7 +112,7 @@ def _screen_framebuffer(device: Device) -> int:
     One that the user bound through moderngl is an offscreen pass, so it is not the screen.
     """
     bound = device.gl.integer(GL.DRAW_FRAMEBUFFER_BINDING)
-    if not bound or not device.context.bound_by_user(bound):
+    if not bound or not any(each.bound_by_user(bound) for each in device.contexts.values()):
         return bound
     if native.surface_size() == _PLACEHOLDER_SIZE:
         raise BadValueError(

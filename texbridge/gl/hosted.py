@@ -79,7 +79,7 @@ class Hosted(NativeContext):
     def choose_wrapper(self, ctx: moderngl.Context | None) -> None:
         """Work through `ctx` if it is the host's wrapper of this context, or else make one."""
         unknown = ctx is not None and not is_released(ctx) and ctx not in wrappers.owners
-        if ctx is not None and unknown and wrappers.may_be_current(ctx):
+        if ctx is not None and unknown and wrappers.may_wrap(ctx, self.handle):
             self.ctx = ctx
             return
         with Guard(self._gl) as state:

@@ -33,12 +33,17 @@ def backend_of(ctx: Any) -> Any:
     return ctx.mglo._context
 
 
-def may_be_current(ctx: moderngl.Context) -> bool:
-    """Say whether a moderngl context that we have not met wraps the current native one."""
-    handle, backend = native.current_handle(), backend_of(ctx)
+def remembers_context(ctx: moderngl.Context) -> bool:
+    """Say whether a wrapper is tied to one native context. moderngl's default one is not."""
+    backend = backend_of(ctx)
+    return isinstance(backend, NativeContext) or type(backend).__name__ == "GLContext"
+
+
+def may_wrap(ctx: moderngl.Context, handle: int) -> bool:
+    """Say whether a moderngl context that we have not met can be the native one at `handle`."""
+    backend = backend_of(ctx)
     if not handle or type(backend).__name__ != "GLContext":
-        # moderngl's default loader remembers no context, so its first use has to decide.
-        return bool(handle)
+        return bool(handle)  # Nothing speaks against it, so its first use has to decide.
     # glcontext holds the native handle in its C struct but has no accessor for it.
     fields = ctypes.string_at(id(backend), type(backend).__basicsize__)
     return handle.to_bytes(ctypes.sizeof(ctypes.c_void_p), sys.byteorder) in fields
