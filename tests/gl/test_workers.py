@@ -14,7 +14,7 @@ import texbridge as tb
 from support import worker_tasks as tasks
 from support.pictures import assert_close, pillow_resize
 from support.windows import PATIENCE, ROOT, python
-from texbridge.gl.device import is_released
+from texbridge.gl.wrappers import is_released
 from texbridge.tensor.cuda import runtime as cuda_runtime
 
 

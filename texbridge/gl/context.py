@@ -10,10 +10,16 @@ import moderngl
 
 from texbridge.errors import BadValueError, StateError
 from texbridge.gl import llvm, native, pool, wrappers
-from texbridge.gl.device import FORKED, Device
+from texbridge.gl.device import Device
 from texbridge.gl.headless import Headless, chosen_device
 from texbridge.gl.hosted import Hosted
 from texbridge.gl.wrappers import RELEASED, NativeContext, is_released, owners
+
+_FORKED = (
+    "This process was forked from one that had already used OpenGL, and the driver does not "
+    "survive a fork. Start workers with the 'spawn' or 'forkserver' method, for example "
+    "multiprocessing.get_context('spawn') or DataLoader(multiprocessing_context='spawn')."
+)
 
 
 class _PerThread(threading.local):
@@ -94,7 +100,7 @@ def _find_owner(gl_object: Any) -> NativeContext:
     """Refuse a released object, or place the moderngl context of one that we have not met."""
     kind, ctx = type(gl_object).__name__, gl_object.ctx
     if _forked:
-        raise StateError(FORKED)
+        raise StateError(_FORKED)
     if is_released(gl_object):
         raise StateError(f"This {kind} was released. Create a new one.")
     if is_released(ctx):
@@ -120,7 +126,7 @@ def _find_current(
     choice: int | None = None, wrapper: moderngl.Context | None = None
 ) -> NativeContext:
     if _forked:
-        raise StateError(FORKED)
+        raise StateError(_FORKED)
     found = _find_hosted(wrapper) if native.current_handle() else _own_headless(choice)
     found.claim(found.ctx)
     _thread.latest = found
@@ -187,7 +193,7 @@ def _after_fork() -> None:
     _forked = _used_gl
     for device in _devices:
         device.guard.reset_lock()
-        device.close(FORKED)
+        device.close(_FORKED)
 
 
 if hasattr(os, "register_at_fork"):

@@ -26,7 +26,7 @@ class Guard(State):
         on_nested: Callable[[], None] = _nothing,
     ) -> None:
         super().__init__(gl)
-        self.depth = 0  # 1 while any block is open
+        self.is_open = False  # on any thread
         self.calls = 0  # how many outermost blocks have started
         # An interrupt can make any of the following run twice, which must do no harm.
         self.brief_changes: list[Callable[[], None]] = []  # what undoes each
@@ -47,7 +47,7 @@ class Guard(State):
             self._on_nested()
         else:
             self._lock.acquire()
-            self.depth = 1
+            self.is_open = True
             self.calls += 1
             self._on_outermost()
         return self
@@ -81,6 +81,6 @@ class Guard(State):
             if self.after_restore:
                 self.after_restore()
                 self.after_restore = None
-            self.depth = 0
+            self.is_open = False
             self._lock.release()
         self._per_thread.watch = None

@@ -55,7 +55,7 @@ class Working(Block):
     def in_use(self) -> bool:
         guard = self.device.guard
         # A call on another thread may be picking the block up at this very moment.
-        return bool(guard.depth) and (self.call == guard.calls or not guard.is_open_here())
+        return guard.is_open and (self.call == guard.calls or not guard.is_open_here())
 
 
 class Pool:

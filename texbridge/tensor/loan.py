@@ -8,7 +8,7 @@ import moderngl
 from texbridge.errors import BadTypeError, BadValueError, StateError
 from texbridge.gl.buffer import MAX_BYTES, TEXEL_BYTES, Buffer, round_up
 from texbridge.gl.context import device_of
-from texbridge.gl.device import is_released
+from texbridge.gl.wrappers import is_released
 
 
 class Loan:
