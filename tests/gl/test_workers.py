@@ -104,6 +104,7 @@ assert (tensor.numpy() == tasks.convert(1).numpy()).all()
 """
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
 def test_a_fork_works_before_gl_and_names_the_remedy_after():
     lines = python("-c", FORK, cwd=ROOT / "tests").stdout.splitlines()
     assert lines[:3] == ["worked"] * 3
