@@ -1,3 +1,4 @@
+import dataclasses
 import os
 from pathlib import Path
 
@@ -6,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import texbridge as tb
-from texbridge.convert import copies, sinks, sources
 from texbridge.gl.context import current_device
 from texbridge.gl.tuning import GPU, SOFTWARE
 
@@ -43,14 +43,30 @@ def device(ctx):
     return current_device()
 
 
-@pytest.fixture(params=["software", "software in bands", "gpu"])
+TUNINGS = {
+    "software": SOFTWARE,
+    # Otherwise only large pictures are cut into bands.
+    "software in bands": dataclasses.replace(
+        SOFTWARE, least_copied_pixels=0, band_bytes=(64, 2**20), upload_bytes=100
+    ),
+    "gpu": GPU,
+}
+
+
+def pytest_generate_tests(metafunc):
+    """Run every conversion test under both tunings, and in bands too if it names `tuning`."""
+    if "tuning" in metafunc.fixturenames:
+        metafunc.parametrize("tuning", TUNINGS, indirect=True)
+    elif metafunc.definition.path.parent.name == "convert":
+        metafunc.fixturenames.insert(0, "tuning")
+        metafunc.parametrize("tuning", ["software", "gpu"], indirect=True)
+
+
+@pytest.fixture
 def tuning(request, device, monkeypatch):
-    """Each set of kernel shapes, whichever renderer is here. Bands are for large pictures only."""
-    monkeypatch.setattr(device, "tuning", GPU if request.param == "gpu" else SOFTWARE)
-    if request.param == "software in bands":
-        monkeypatch.setattr(sources, "_LEAST_COPIED_PIXELS", 0)
-        monkeypatch.setattr(copies, "_LEAST_BAND_BYTES", 64)
-        monkeypatch.setattr(sinks, "_BAND_BYTES", 100)
+    """Each set of kernels in turn, whichever renderer is here."""
+    monkeypatch.setattr(device, "tuning", TUNINGS[request.param])
+    return device.tuning
 
 
 @pytest.fixture

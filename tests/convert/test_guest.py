@@ -1,7 +1,6 @@
 """Being a guest: the host's state, barriers, steady frames and the driver's limits."""
 
 import gc
-import types
 
 import numpy as np
 import pytest
@@ -17,7 +16,9 @@ from support.pictures import (
     pillow_resize,
     texture_of,
 )
+from support.planning import dispatches
 from support.tensor_tools import recorded, replaced
+from texbridge.gl import constants as GL
 from texbridge.gl.kernel import Kernel
 
 
@@ -103,28 +104,34 @@ def test_a_deleted_current_program_leaves_no_error(ctx):
     assert tb.to_tensor(np.float32([[2]])).numpy().item() == 2
 
 
-def test_every_dispatch_stands_between_barriers(ctx, tuning, monkeypatch):
+def test_barriers_are_few_and_stand_where_they_are_needed(ctx, tuning):
     texture, target = texture_of(ctx, noise((600, 600, 3))), ctx.texture((2, 2), 4)
-    real_run = Kernel.run
-    with recorded("MemoryBarrier", "TexSubImage2D", "GetBufferSubData") as calls:
+    fetch, update = GL.TEXTURE_FETCH_BARRIER_BIT, GL.BUFFER_UPDATE_BARRIER_BIT
 
-        def run(kernel, *arguments):
-            shader = kernel._shader
-            dispatch = lambda *groups: calls.append(("Dispatch",)) or shader.run(*groups)  # noqa: E731
-            with monkeypatch.context() as patch:
-                patch.setattr(
-                    kernel, "_shader", types.SimpleNamespace(run=dispatch, get=shader.get)
-                )
-                real_run(kernel, *arguments)
+    def barriers_around(convert):
+        """The bits before each dispatch, and after the last."""
+        with recorded("MemoryBarrier") as calls, dispatches(calls):
+            convert()
+        gaps = [0]
+        for call in calls:
+            assert call[1] != GL.ALL_BARRIER_BITS
+            gaps += [0] if call[0] == "Dispatch" else [gaps.pop() | call[1]]
+        return gaps
 
-        monkeypatch.setattr(Kernel, "run", run)
-        tensor = tb.to_tensor(texture, size=(2, 2))  # summed in parts: two dispatches
-        tb.to_render_texture(tensor, target, lut=tb.Colormap(range="auto"))  # two more
-        tensor.numpy()
-    dispatches = [n for n, call in enumerate(calls) if call == ("Dispatch",)]
-    assert len(dispatches) >= 4
-    for n in dispatches:
-        assert calls[n - 1] == calls[n + 1] == ("MemoryBarrier", 0xFFFFFFFF)
+    def shrink():
+        return tb.to_tensor(texture, size=(2, 2))
+
+    assert all(gap & fetch for gap in barriers_around(shrink)[2:])  # after the weights' two axes
+    first, between, last = barriers_around(shrink)
+    assert first & between & last & fetch and last & update and not between & update
+    _, between, last = barriers_around(
+        lambda: tb.to_render_texture(np.ones((2, 2)), target, lut=tb.Colormap(range="auto"))
+    )[-3:]
+    assert between & fetch
+    assert last & (GL.PIXEL_BUFFER_BARRIER_BIT if tuning.software else fetch)
+    small = [texture_of(ctx, noise((2, 2, channels))) for channels in (1, 2, 3, 4)]
+    gaps = barriers_around(lambda: tb.to_tensor(small, channels=3))
+    assert [bool(gap) for gap in gaps] == [True, False, False, False, True]
 
 
 def test_a_steady_frame_allocates_and_compiles_nothing(ctx, tuning, monkeypatch):

@@ -120,6 +120,7 @@ def test_given_colours_sigmoid_and_from_channel(ctx):
         [(0, 0, 0, 0), (1, 0, 0, 1), (0, 0.2, 1, 1)],
         1 / (1 + np.exp(-logits[..., 1].astype(float))),
     )
+    expected[..., :3] /= expected[..., 3:]  # None fades the alpha, and leaves the colour
     assert_close(shown(logits, colormap, from_channel=1), expected)
 
 
@@ -190,7 +191,7 @@ def assert_winners(result, colours, logits):
 )
 def test_logits_are_resized_before_the_argmax(tuning, shape, size):
     logits, colours = noise(shape, np.float32), noise((shape[2], 4), np.float32)
-    result = shown(logits, tb.Palette(colours), size=size, filter="bilinear")
+    result = shown(logits, tb.Palette(colours), size=size, filter="bilinear", layout="NHWC")
     assert_winners(result, colours.__getitem__, pillow_resize(logits, size, "bilinear"))
 
 

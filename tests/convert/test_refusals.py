@@ -88,7 +88,7 @@ def test_to_tensor_options(it, options, kind, cause):
         (7, "wrap_texture"),
         (None, "Got NoneType"),
         ("missing.png", "does not exist"),
-        (np.zeros((3, 8, 8)), "8 channels.*NCHW"),
+        (np.zeros((7, 8, 8)), "8 channels.*NCHW"),
         (np.zeros((0, 4)), "no pixels"),
         (np.zeros(4), "not a picture"),
         (np.broadcast_to(np.float32(0), (40000, 40000)), "2 GiB"),
@@ -103,7 +103,7 @@ def test_one_bad_source_spoils_no_slot(it, second, cause):
     ("options", "kind", "cause"),
     [
         (
-            {"tensor": np.zeros((1, 3, 4, 6))},
+            {"tensor": np.zeros((1, 3, 4, 6)), "layout": "NHWC"},
             ValueError,
             r"is 4×3 \(.*NHWC\) but the target is 6×4.*NCHW",
         ),
@@ -206,14 +206,15 @@ def test_another_context(ctx):
         )
         unseen_texture = texture_of(unseen, PICTURE)
         other.__enter__()
-        for thing in (ours, tensor, unseen_texture):
-            with pytest.raises(tb.TexbridgeError, match="another GL context"):
-                tb.to_render_texture(thing, theirs)
+        with pytest.raises(tb.TexbridgeError, match="another GL context"):
+            tb.to_render_texture(unseen_texture, theirs)
         np.testing.assert_array_equal(tb.to_image(theirs), 255 - PICTURE)
+        for thing in (ours, tensor):  # what was made headless follows the thread
+            np.testing.assert_array_equal(picture_of(tb.to_render_texture(thing))[..., :3], PICTURE)
         assert tb.context() is other
         other.release()
         unseen.release()
-    np.testing.assert_array_equal(tb.to_image(tensor), PICTURE)
+    np.testing.assert_array_equal(tb.to_image(ours), PICTURE)
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ from support.pictures import (
     texture_of,
     with_alpha,
 )
-from texbridge.gl.kernel import Kernel
+from support.planning import dispatches
 
 
 def floats(tensor, **options):
@@ -232,17 +232,15 @@ def test_blending_keeps_infinity(ctx, tuning):
 
 
 @pytest.mark.parametrize("corner", [(37, 21), (-2, 47), (500, 3), (3, -500)])
-def test_a_small_region_costs_only_its_own_pixels(ctx, tuning, monkeypatch, corner):
+def test_a_small_region_costs_only_its_own_pixels(ctx, tuning, corner):
     frame, result = noise((50, 60, 4), np.float32), noise((40, 40, 4), np.float32, seed=1)
     mapping = tb.Transform(size=(40, 40)).mapping((60, 50), tb.Roi(*corner, 5, 5))
-    target, counts, run = texture_of(ctx, frame), [], Kernel.run
-    monkeypatch.setattr(
-        Kernel, "run", lambda k, n, uniforms: counts.append(n) or run(k, n, uniforms)
-    )
-    tb.to_render_texture(result, target, mapping=mapping)
+    target = texture_of(ctx, frame)
+    with dispatches() as calls:
+        tb.to_render_texture(result, target, mapping=mapping)
     expected = np.pad(frame, ((600, 600), (600, 600), (0, 0)))
     expected[600 + corner[1] :, 600 + corner[0] :][:5, :5] = pillow_resize(
         result, (5, 5), "bilinear"
     )
     assert_close(picture_of(target), expected[600:-600, 600:-600], 1e-5)
-    assert sum(counts) <= 21
+    assert all(each.threads <= 8 * 42 for _, each in calls)  # 8 columns of the result's rows

@@ -7,7 +7,7 @@ import pytest
 
 import texbridge as tb
 from support.tensor_tools import assert_same, names, on_gpu, recorded, transfers
-from texbridge.gl import constants as GL
+from texbridge.gl.barriers import BUFFER_USES
 from texbridge.gl.context import current_device
 from texbridge.tensor import software
 from texbridge.tensor.dtypes import NAMES, resolve
@@ -195,4 +195,4 @@ def test_a_kernels_writes_are_visible_to_everything_after_the_call(tuning):
     for call in (lambda: tensor.astype("float16"), lambda: tensor.to_layout("NCHW")):
         with recorded("MemoryBarrier") as barriers:
             call()
-        assert barriers[-1] == ("MemoryBarrier", GL.ALL_BARRIER_BITS)
+        assert barriers[-1] == ("MemoryBarrier", BUFFER_USES)

@@ -9,7 +9,7 @@ import numpy as np
 from texbridge.cli.batch import Batch
 from texbridge.cli.folders import PICTURE_SUFFIXES
 from texbridge.cli.jobs import Job, plan_jobs
-from texbridge.convert.rendering import Rendering
+from texbridge.convert.picture_options import check_keywords
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform
@@ -48,7 +48,7 @@ def to_image_batch(
     options: dict[str, Any],
 ) -> Batch[np.ndarray, np.ndarray]:
     """Plan a picture for each batch item. `options` are those of `tb.to_image`."""
-    Rendering.of(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
+    check_keywords(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
 
     def count_items(source: Path) -> int:
         try:

@@ -40,7 +40,7 @@ def _to_bytes(colours: Any) -> bytes:
     return np.asarray(colours, "<f4").tobytes()
 
 
-def _from_text(text: str | None) -> tuple[float, ...]:
+def rgba_of(text: str | None) -> tuple[float, ...]:
     import cmap
 
     try:
@@ -81,7 +81,7 @@ def _given_colours(colours: Any, least: int) -> bytes:
         )
     table = np.ones((len(colours), 4))
     for n, each in enumerate(colours):
-        rgba = numeric[n] / full if n in numeric else _from_text(each)
+        rgba = numeric[n] / full if n in numeric else rgba_of(each)
         table[n, : len(rgba)] = rgba
     return _to_bytes(table)
 

@@ -1,27 +1,43 @@
-"""Where a tensor lies on its source. The shader and the user get the same `Mapping`."""
+"""Regions, and where a tensor lies on its source. The shader and the user get the same numbers."""
 
-import math
+import operator
+import reprlib
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from texbridge import checks
 from texbridge.convert.fitting import Fitting
 from texbridge.convert.fitting import Size as Size
-from texbridge.errors import BadValueError
+from texbridge.convert.options import flipped_axes
+from texbridge.errors import BadTypeError, BadValueError, LimitError
 
-Box = tuple[float, float, float, float]  # left, top, right and bottom
-Affine = tuple[float, float, float, float, float, float]  # a corner, a step across, a step down
+Box = tuple[float, float, float, float]  # Left, top, right and bottom.
+Affine = tuple[float, float, float, float, float, float]  # A corner, a step across, a step down.
 
 _FARTHEST = 2.0**24
+_MOST_TILES = 2**20
+
+
+class Versioned:
+    """Gives a frozen dataclass's pickle a format version. Fields that it lacks take defaults."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"version": 1, **vars(self)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = checks.pickled_fields(type(self).__name__, state, 1)
+        for name in getattr(self, "__dataclass_fields__", fields):
+            vars(self)[name] = fields[name] if name in fields else getattr(type(self), name)
 
 
 @dataclass(frozen=True)
-class Roi:
+class Roi(Versioned):
     """A region of the source, in pixels from its top left.
 
-    It is turned clockwise by `angle` degrees about its centre, and may reach outside the picture.
+    It is rotated clockwise by `angle` degrees about its centre, and may reach outside the picture.
     """
 
     x: float
@@ -32,15 +48,96 @@ class Roi:
 
     def __post_init__(self) -> None:
         fields = vars(self)
-        fields.update({name: checks.number(f"Roi: {name}", fields[name]) for name in fields})
-        if min(self.width, self.height) < 1 / _FARTHEST:
-            raise BadValueError(f"{self} is empty; expected a width and a height above 0.")
-        if max(abs(self.x), abs(self.y), self.width, self.height) > _FARTHEST:
+        x, y, width, height, angle = fields.values()
+        # Hundreds of regions can be made on each frame, so plain floats skip the conversion.
+        if not float is type(x) is type(y) is type(width) is type(height) is type(angle) or (
+            (x + y + width + height + angle) * 0 != 0
+        ):
+            fields.update({name: checks.number(f"Roi: {name}", fields[name]) for name in fields})
+            x, y, width, height, angle = fields.values()
+        if width < 1 / _FARTHEST or height < 1 / _FARTHEST:
+            raise BadValueError(
+                f"{self} is empty; expected a width and a height above 0. For a detector's boxes, "
+                "which may be empty, use Roi.from_xyxy()."
+            )
+        if max(abs(x), abs(y), width, height) > _FARTHEST:
             raise BadValueError(f"{self} passes the limit of {_FARTHEST:,.0f} pixels.")
+
+    @staticmethod
+    def from_xyxy(boxes: Any) -> np.ndarray:
+        """Return (left, top, right, bottom) boxes as an array of regions, for `roi=`.
+
+            crops = tb.to_tensor(frame, size=(64, 64), roi=tb.Roi.from_xyxy([[0, 0, 9, 9]]))
+
+        An empty or inverted box keeps its place in the batch. Its crop is all padding, and nothing
+        is pasted back for it.
+        """
+        corners = _coordinates(boxes, 4)
+        sizes = np.maximum(corners[..., 2:] - corners[..., :2], 0)
+        return np.concatenate([corners[..., :2], sizes], axis=-1)
+
+    @staticmethod
+    def grid(source_size: Size, tile_size: Size | int, overlap: Size | int = 0) -> np.ndarray:
+        """Return an array of equal tiles that cover a picture, row by row.
+
+        Neighbours overlap by at least `overlap` pixels. The last tile of a row or a column moves
+        back to end at the picture's edge. Only a tile larger than the picture reaches outside it.
+        """
+        sides = checks.picture_size("grid: source_size", source_size)
+        tile = checks.picture_size("grid: tile_size", _pair(tile_size))
+        shared = [checks.whole("grid: overlap", each) for each in _pair(overlap)]
+        if len(shared) != 2 or not all(0 <= s < t for s, t in zip(shared, tile, strict=True)):
+            raise BadValueError(
+                f"grid: overlap is {overlap!r}; expected at least 0, and less than the tile's "
+                f"{tile[0]}×{tile[1]}."
+            )
+        starts = [range(0, max(sides[n] - tile[n], 0), tile[n] - shared[n]) for n in (0, 1)]
+        if (len(starts[0]) + 1) * (len(starts[1]) + 1) > _MOST_TILES:
+            raise LimitError(f"grid: that makes more than {_MOST_TILES:,} tiles. Use larger ones.")
+        x, y = np.meshgrid(*([*starts[n], starts[n].stop] for n in (0, 1)))
+        return np.column_stack([x.ravel(), y.ravel(), np.full((x.size, 2), tile, np.float64)])
+
+
+_ROI_FIELDS = operator.attrgetter("x", "y", "width", "height", "angle")
+
+
+def _pair(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def region_array(roi: Any) -> tuple[np.ndarray, bool]:
+    """Return a `roi=` as rows of x, y, width, height and angle, and whether it is a list."""
+    if isinstance(roi, Roi):
+        return np.array([_ROI_FIELDS(roi)]), False
+    if isinstance(roi, list | tuple) and all(isinstance(each, Roi) for each in roi):
+        return np.array(list(map(_ROI_FIELDS, roi))).reshape(-1, 5), True
+    # Four bare numbers could as well be two corners, so they are not taken.
+    is_nested = isinstance(roi, list | tuple) and np.ndim(roi[0]) == 1
+    if not (is_nested or (hasattr(roi, "shape") and not np.isscalar(roi))):
+        raise BadTypeError(
+            f"roi is {reprlib.repr(roi)}; expected tb.Roi(x, y, width, height), a list of them, or "
+            "an (N, 4) or (N, 5) array. For boxes given by their corners, use tb.Roi.from_xyxy()."
+        )
+    given = _numbers(roi)
+    given = given.reshape(0, 4) if given.shape == (0,) else given
+    if given.ndim not in (1, 2) or given.shape[-1] not in (4, 5):
+        raise BadValueError(
+            f"roi has shape {given.shape}; expected (N, 4) or (N, 5): x, y, width, height, angle."
+        )
+    rows = np.zeros((given.size // given.shape[-1], 5))
+    rows[:, : given.shape[-1]] = given
+    is_valid = (np.abs(rows) <= _FARTHEST).all(1) & (rows[:, 2:4] >= 0).all(1)
+    if not is_valid.all():
+        index = int(is_valid.argmin())
+        raise BadValueError(
+            f"Region {index} is {rows[index].tolist()}; expected finite numbers up to "
+            f"{_FARTHEST:,.0f}, and a width and a height that are not negative."
+        )
+    return rows, given.ndim == 2
 
 
 @dataclass(frozen=True)
-class Mapping:
+class Mapping(Versioned):
     """The geometry between a source and its tensor.
 
         boxes = tb.presets.YOLO.mapping((1920, 1080)).boxes_to_source([[0, 140, 640, 500]])
@@ -57,7 +154,8 @@ class Mapping:
     @property
     def matrix(self) -> np.ndarray:
         """The 3×3 matrix that takes a column (x, y, 1) of the tensor to the source."""
-        return to_matrix(self.affine)
+        x, y, across_x, across_y, down_x, down_y = self.affine
+        return np.array([[across_x, down_x, x], [across_y, down_y, y], [0, 0, 1]], np.float64)
 
     def to_source(self, points: Any) -> np.ndarray:
         """Map an array of (x, y) from the tensor to the source."""
@@ -74,21 +172,55 @@ class Mapping:
         return boxes.clip(0, self.source_size * 2) if clip else boxes
 
 
-def to_matrix(affine: Affine) -> np.ndarray:
-    x, y, across_x, across_y, down_x, down_y = affine
-    return np.array([[across_x, down_x, x], [across_y, down_y, y], [0, 0, 1]], np.float64)
+class Mappings(Versioned, Sequence[Mapping]):
+    """The mappings of several regions of one source. They are held as arrays, for speed."""
+
+    def __init__(self, source_size: Size, size: Size, affines: np.ndarray, contents: np.ndarray):
+        self.source_size, self.size = source_size, size
+        self.affines, self.contents = affines, contents
+        affines.flags.writeable = contents.flags.writeable = False
+
+    @classmethod
+    def of(cls, mappings: Sequence[Mapping]) -> "Mappings":
+        """Stack mappings, which must not be none."""
+        sizes = {(each.source_size, each.size) for each in mappings}
+        if len(sizes) > 1:
+            raise BadValueError("These mappings do not all have one source_size and one size.")
+        affines, contents = zip(*((each.affine, each.content) for each in mappings), strict=True)
+        return cls(*sizes.pop(), np.array(affines, np.float64), np.array(contents, np.float64))
+
+    def __len__(self) -> int:
+        return len(self.affines)
+
+    @overload
+    def __getitem__(self, index: int) -> Mapping: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Mappings": ...
+
+    def __getitem__(self, index: Any) -> "Mapping | Mappings":
+        affines, contents = self.affines[index], self.contents[index]
+        if affines.ndim > 1:
+            return Mappings(self.source_size, self.size, affines, contents)
+        affine, content = tuple(affines.tolist()), tuple(map(int, contents))
+        return Mapping(self.source_size, self.size, affine, content)  # type: ignore[arg-type]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} mappings between {self.source_size} and {self.size}>"
 
 
-def to_affine(matrix: np.ndarray) -> Affine:
-    (across_x, down_x, x), (across_y, down_y, y), _ = matrix.tolist()
-    return x, y, across_x, across_y, down_x, down_y
+def _numbers(values: Any) -> np.ndarray:
+    try:
+        return np.asarray(values.tolist() if hasattr(values, "detach") else values, np.float64)
+    except (TypeError, ValueError) as error:
+        raise BadValueError(f"The coordinates are not an array of numbers: {error}") from None
 
 
 def _coordinates(values: Any, count: int) -> np.ndarray:
-    try:
-        array = np.asarray(values.tolist() if hasattr(values, "detach") else values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise BadValueError(f"The coordinates are not an array of numbers: {error}") from None
+    array = _numbers(values)
     if array.shape == (0,):
         return array.reshape(0, count)
     if array.shape[-1:] != (count,):
@@ -100,31 +232,56 @@ def _apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
 
 
+def whole_picture(size: Size) -> np.ndarray:
+    return np.array([[0, 0, *size, 0]], np.float64)
+
+
+def rotations(rois: np.ndarray) -> tuple[Any, Any]:
+    """Return the cosine and the sine of each region's angle. Those of quarter turns are exact."""
+    if not rois[:, 4].any():
+        return 1.0, 0.0
+    radians = np.radians(rois[:, 4] % 360)
+    return np.cos(radians).round(15), np.sin(radians).round(15)
+
+
 def place(
-    fitting: Fitting, source_size: Size, roi: Roi | None, default_size: Size | None = None
-) -> Mapping:
-    """Work out the geometry. `default_size` serves where the options give no size."""
-    x, y, width, height, angle = vars(roi).values() if roi else (0, 0, *source_size, 0)
-    size, (left, top), resized, window = fitting.placement(width, height, default_size)
-    step_x, step_y = window[2] / resized[0], window[3] / resized[1]
-    # Rounding makes quarter turns exact.
-    cos, sin = (
-        (round(f(math.radians(angle % 360)), 15) for f in (math.cos, math.sin)) if angle else (1, 0)
-    )
-    from_centre_x = window[0] - left * step_x - width / 2
-    from_centre_y = window[1] - top * step_y - height / 2
-    affine = (
-        x + width / 2 + cos * from_centre_x - sin * from_centre_y,
-        y + height / 2 + sin * from_centre_x + cos * from_centre_y,
-        cos * step_x,
-        sin * step_x,
-        -sin * step_y,
-        cos * step_y,
-    )
-    content = (
-        max(left, 0),
-        max(top, 0),
-        min(left + resized[0], size[0]),
-        min(top + resized[1], size[1]),
-    )
-    return Mapping(source_size, size, affine, content)
+    fitting: Fitting, rois: np.ndarray, offered: Size | None = None, flip: str | None = None
+) -> tuple[Size, np.ndarray, np.ndarray]:
+    """Lay each region on a tensor. `offered` serves where the options give no size.
+
+    Returns the tensor's size and, for each region, its affine map from the tensor to the source and
+    the box that it fills in the tensor. In a crop, that box reaches outside the tensor.
+    """
+    sides = rois[:, 2:4]
+    is_empty = sides.min(1) < 1 / _FARTHEST
+    size: Any = fitting.fixed_size(offered)
+    if any_empty := is_empty.any():
+        sides = np.where(is_empty[:, None], sides.max(0).clip(1), sides)
+    if size and (fitting.is_plain_stretch or not len(rois)):
+        offset, resized, corner, extent = np.zeros(2), np.array(size), 0, sides
+    else:
+        placements = [fitting.placement(width, height, offered) for width, height in sides.tolist()]
+        sizes: set[Size | None] = {each.size for each in placements} or {offered}
+        if len(sizes) > 1 or (size := sizes.pop()) is None:
+            raise BadValueError("These regions do not have one size between them; pass size=.")
+        table = np.array([each[1] + each[2] + each[3] for each in placements]).reshape(-1, 4, 2)
+        offset, resized, corner, extent = table.transpose(1, 0, 2)
+    step = extent / resized
+    from_centre = corner - offset * step - sides / 2
+    filled = np.empty((len(rois), 4))
+    filled[:, :2], filled[:, 2:] = offset, offset + resized
+    for axis, is_flipped in enumerate(flipped_axes(flip)):
+        if is_flipped:
+            from_centre[:, axis] += step[:, axis] * size[axis]
+            step[:, axis] *= -1
+            filled[:, axis::2] = size[axis] - filled[:, [axis + 2, axis]]
+    if any_empty:
+        filled[is_empty] = 0
+    cos, sin = rotations(rois)
+    affines = np.empty((len(rois), 6))
+    affines[:, :2] = rois[:, :2] + sides / 2
+    affines[:, 0] += cos * from_centre[:, 0] - sin * from_centre[:, 1]
+    affines[:, 1] += sin * from_centre[:, 0] + cos * from_centre[:, 1]
+    affines[:, 2], affines[:, 3] = cos * step[:, 0], sin * step[:, 0]
+    affines[:, 4], affines[:, 5] = 0.0 - sin * step[:, 1], cos * step[:, 1]
+    return size, affines, filled

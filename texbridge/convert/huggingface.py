@@ -9,21 +9,26 @@ from typing import Any
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert import options
 from texbridge.convert.transform import Transform
+from texbridge.convert.values import per_channel
 from texbridge.errors import BadValueError, LimitError, TexbridgeError
 from texbridge.files import as_path, reading
 
 MODEL_INPUT = Transform(channels=3, layout="NCHW", round_8bit=True)
-IMAGENET_VALUES = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
-HALF_VALUES = {"mean": 0.5, "std": 0.5}
-CLIP_VALUES = {
+IMAGENET_VALUES: dict[str, Any] = {"mean": (0.485, 0.456, 0.406), "std": (0.229, 0.224, 0.225)}
+HALF_VALUES: dict[str, Any] = {"mean": 0.5, "std": 0.5}
+CLIP_VALUES: dict[str, Any] = {
     "mean": (0.48145466, 0.4578275, 0.40821073),
     "std": (0.26862954, 0.26130258, 0.27577711),
 }
 
 _MAX_FILE_BYTES = 2**20
-_FILTERS = {0: "nearest", 1: "lanczos", 2: "bilinear", 3: "bicubic"}  # Pillow's numbers
+_FILTERS: dict[int, Any] = {
+    0: "nearest",
+    1: "lanczos",
+    2: "bilinear",
+    3: "bicubic",
+}  # Pillow's numbers
 _CLIP_LIKE = {"size": 224, "resample": 3, "do_center_crop": True, "crop_size": 224}
 # Each family's values, its other defaults, and whether a lone number as `size` means a square.
 _FAMILIES: dict[str, tuple[Mapping[str, Any], Mapping[str, Any], bool]] = {
@@ -182,6 +187,6 @@ def _values(settings: Mapping[str, Any]) -> dict[str, Any]:
     found = {}
     for name in ("mean", "std"):
         key = f"image_{name}"
-        values = options.per_channel(key, checks.numbers(key, settings[key]), 0, 3)[:3]
+        values = per_channel(key, checks.numbers(key, settings[key]), 0, 3)[:3]
         found[name] = [value / (factor * 255) for value in values]
     return found

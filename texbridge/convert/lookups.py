@@ -1,7 +1,6 @@
-"""The settings of glsl/lookup.glsl for each kind of `lut=`, and its tables on the GPU."""
+"""Each kind of `lut=` as glsl/lib/lookup.glsl needs it: its settings, and its tables on the GPU."""
 
 import weakref
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import moderngl
@@ -9,41 +8,37 @@ import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
+from texbridge.convert.plan import units
+from texbridge.convert.plan.spec import Look
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl import constants as GL
-from texbridge.gl import textures
+from texbridge.gl import textures, transfer
 from texbridge.gl.buffer import Buffer
-from texbridge.gl.context import device_of
 from texbridge.gl.device import Device
-from texbridge.gl.kernel import Defines, kernel
-from texbridge.gl.scratch import scratch, scratch_buffer
-
-_TABLE_UNIT, _SECOND_UNIT = 2, 3
-_EXTREMES_ROWS = 32
-
-
-class Look(NamedTuple):
-    """All that a plan needs to know of a `lut=`."""
-
-    kind: str | None
-    defines: Defines = ()
-    colours: int = 0
-    has_alpha: bool = False
+from texbridge.gl.kernel import Uniforms
+from texbridge.gl.scratch import scratch
+from texbridge.gl.textures import Texture
 
 
 class Lookup(NamedTuple):
     look: Look
-    uniforms: dict[str, Any]
-    bind: Callable[[], None]
+    uniforms: Uniforms = ()
+    table: Buffer | None = None
+    cube: Texture | None = None
+    wide_range: bool = False  # Whether a colormap's range cannot be meant for values in 0..1.
+
+    def bind(self, device: Device) -> None:
+        if self.table:
+            self.table.bind_texels(units.TABLE)
+        if self.cube:
+            textures.bind_for_reading(device, units.SECOND_TABLE, self.cube)
 
 
-_NONE = Lookup(Look(None), {}, lambda: None)
+NO_LOOKUP = Lookup(Look())
 
 
 def open_lookup(device: Device, lut: Any) -> Lookup:
     """Check and describe a `lut=`. Call inside the guard."""
-    if lut is None:
-        return _NONE
     if isinstance(lut, Lut):
         uploaded = device.cached("luts", lambda _: weakref.WeakKeyDictionary[Lut, Lookup]())
         if lut not in uploaded:
@@ -51,7 +46,7 @@ def open_lookup(device: Device, lut: Any) -> Lookup:
         return uploaded[lut]
     if isinstance(lut, moderngl.Texture3D):
         return _of_texture(device, lut)
-    if isinstance(lut, Colormap | Palette):
+    if isinstance(lut, (Colormap, Palette)):
         return _of_colours(device, lut)
     raise BadTypeError(
         f"lut is a {type(lut).__name__}; expected tb.Lut, tb.Colormap, tb.Palette or a moderngl "
@@ -75,30 +70,35 @@ def _upload(device: Device, table: np.ndarray) -> Buffer:
     return buffer
 
 
-def _domain(name: str, domain: np.ndarray) -> dict[str, Any]:
+def _domain(name: str, domain: np.ndarray) -> Uniforms:
     low, high = domain
-    return {f"{name}Low": tuple(low.tolist()), f"{name}Scale": tuple((1 / (high - low)).tolist())}
+    return (f"{name}Low", tuple(low.tolist())), (f"{name}Scale", tuple((1 / (high - low)).tolist()))
+
+
+def _lut_look(has_shaper: bool, interpolation: str | None, is_texture: bool) -> Look:
+    cube = interpolation.upper() if interpolation else 0
+    kinds = ("SHAPER", has_shaper), ("CUBE", cube), ("CUBE_TEXTURE", is_texture)
+    return Look("lut", (*kinds, ("PACKED_GRADIENT", False)))
 
 
 def _of_lut(device: Device, lut: Lut) -> Lookup:
     parts = []
-    uniforms: dict[str, Any] = {"cubeFirst": 0}
+    uniforms: Uniforms = ()
     if lut.shaper is not None:
         parts.append(lut.shaper)
-        uniforms |= _domain("shaper", lut.shaper_domain)
-        uniforms |= {"lastEntry": len(lut.shaper) - 1, "cubeFirst": len(lut.shaper)}
+        uniforms += (*_domain("shaper", lut.shaper_domain), ("lastEntry", len(lut.shaper) - 1))
     if lut.table is not None:
+        uniforms += (("cubeFirst", sum(map(len, parts))), ("cubeSize", lut.table.shape[:3]))
+        uniforms += _domain("cube", lut.domain)
         parts.append(lut.table.reshape(-1, 3))
-        uniforms |= _domain("cube", lut.domain) | {"cubeSize": lut.table.shape[:3]}
-    cube = 0 if lut.table is None else lut.interpolation.upper()
-    defines = ("SHAPER", lut.shaper is not None), ("CUBE", cube), ("CUBE_TEXTURE", False)
-    table = _upload(device, _entries(*parts))
-    return Lookup(Look("LUT", defines), uniforms, lambda: table.bind_texels(_TABLE_UNIT))
+    look = _lut_look(
+        lut.shaper is not None, None if lut.table is None else lut.interpolation, False
+    )
+    return Lookup(look, uniforms, _upload(device, _entries(*parts)))
 
 
 def _of_texture(device: Device, lut: moderngl.Texture3D) -> Lookup:
-    device_of(lut).require_same(device)
-    texture = textures.inspect(device, lut.glo, GL.TEXTURE_3D)
+    texture = textures.inspect(device, transfer.bring(device, lut).glo, GL.TEXTURE_3D)
     sides = (*texture.size, texture.layers)
     if texture.format.is_integer or texture.format.channels < 3 or min(sides) < 2:
         raise BadValueError(
@@ -106,49 +106,40 @@ def _of_texture(device: Device, lut: moderngl.Texture3D) -> Lookup:
             f"{texture.format.kind} channels; a LUT needs RGB or RGBA that is not integer, and at "
             "least 2 entries a side."
         )
-    look = Look("LUT", (("SHAPER", False), ("CUBE", "TRILINEAR"), ("CUBE_TEXTURE", True)))
-    uniforms = {"cubeLow": (0, 0, 0), "cubeScale": (1, 1, 1), "cubeSize": sides}
-    return Lookup(look, uniforms, lambda: textures.bind_for_reading(device, _SECOND_UNIT, texture))
+    uniforms = ("cubeLow", (0, 0, 0)), ("cubeScale", (1, 1, 1)), ("cubeSize", sides)
+    return Lookup(_lut_look(False, "trilinear", True), uniforms, cube=texture)
 
 
-def _steps(colours: np.ndarray) -> np.ndarray:
-    """Pack each pair of neighbours into 16 bytes, 21 bits a channel, to be fetched at once."""
+def _packed(colours: np.ndarray) -> np.ndarray:
+    """Return an opaque gradient as glsl/software/packed_gradient.glsl reads it."""
     levels = np.rint(colours[:, :3].astype(np.float64) * (2**21 - 1)).astype(np.uint32)
     start, end = levels[:-1], levels[1:]
     low_bits = (end & 1023) @ np.array([1, 2**10, 2**20], np.uint32)
     return np.column_stack([start << 11 | end >> 10, low_bits])
 
 
-def _upload_colours(device: Device, lut: Colormap | Palette) -> tuple[Buffer, bool]:
-    has_alpha = bool((lut.colours[:, 3] < 1).any())
-    in_steps = isinstance(lut, Colormap) and not has_alpha
-    return _upload(device, _steps(lut.colours) if in_steps else _entries(lut.colours)), has_alpha
+def _upload_colours(device: Device, lut: Colormap | Palette) -> tuple[Buffer, bool, bool]:
+    """Return the table, whether it has transparency, and whether it is packed."""
+    colours, has_alpha = lut.colours, bool((lut.colours[:, 3] < 1).any())
+    is_packed = isinstance(lut, Colormap) and not has_alpha and device.tuning.software
+    if isinstance(lut, Colormap):
+        colours = np.hstack([colours[:, :3] * colours[:, 3:], colours[:, 3:]])
+    table = _packed(colours) if is_packed else _entries(colours)
+    return _upload(device, table), has_alpha, is_packed
 
 
 def _of_colours(device: Device, lut: Colormap | Palette) -> Lookup:
-    # Kept by content, so that a Colormap made anew on every frame is uploaded once.
-    key = type(lut).__name__, lut.table
-    table, has_alpha = scratch(device, key, len(lut.table), lambda: _upload_colours(device, lut))
-    uniforms: dict[str, Any] = {"lastEntry": len(lut) - 1}
+    # It is kept by content, so that a Colormap made anew on every frame is uploaded once.
+    key = isinstance(lut, Palette), lut.table, device.tuning
+    table, has_alpha, is_packed = scratch(
+        device, key, len(lut.table), lambda: _upload_colours(device, lut)
+    )
+    defines, last = (("PACKED_GRADIENT", is_packed),), ("lastEntry", len(lut) - 1)
     if isinstance(lut, Palette):
-        look = Look("PALETTE", (), len(lut), has_alpha)
-    else:
-        automatic = lut.range == "auto"
-        defines = ("AUTO_RANGE", automatic), ("SIGMOID", lut.sigmoid), ("IN_STEPS", not has_alpha)
-        look = Look("COLORMAP", defines, 0, has_alpha)
-        if not isinstance(lut.range, str):
-            uniforms |= {"rangeStart": lut.range[0], "rangeSpan": lut.range[1] - lut.range[0]}
-    return Lookup(look, uniforms, lambda: table.bind_texels(_TABLE_UNIT))
-
-
-def find_extremes(device: Device, defines: Defines, uniforms: dict[str, Any]) -> None:
-    """Find the bound source's range for a colormap, without it ever reaching the CPU."""
-    found = scratch_buffer(device, "extremes", 16)
-    found.fill(bytes(16), 16)
-    found.bind_range(0, 0, 16)
-    width, height = uniforms["sourceSize"]
-    shader = kernel(device, "extremes.comp", (*defines, ("STRIP_ROWS", _EXTREMES_ROWS)))
-    strips = -(-width // 4) * -(-height // _EXTREMES_ROWS)
-    for second in (False, True) if ("DOUBLE", True) in defines else (False,):
-        shader.run(strips, uniforms | {"secondRound": second})
-    found.bind_texels(_SECOND_UNIT)
+        return Lookup(Look("palette", defines, len(lut), has_alpha), (last,), table)
+    look = Look("colormap", defines, 0, has_alpha, lut.sigmoid, isinstance(lut.range, str))
+    if isinstance(lut.range, str):
+        return Lookup(look, (last,), table)
+    start, end = lut.range
+    uniforms = last, ("rangeStart", start), ("rangeSpan", end - start)
+    return Lookup(look, uniforms, table, None, max(abs(start), abs(end)) >= 2 and not lut.sigmoid)

@@ -1,11 +1,9 @@
-"""The options that both directions share."""
+"""Checks of the options that both directions share."""
 
 import difflib
 import functools
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
-
-import numpy as np
 
 from texbridge import checks
 from texbridge.errors import BadTypeError, BadValueError
@@ -15,11 +13,12 @@ ORIGINS = ("bottom", "top")
 FITS = ("stretch", "letterbox", "crop")
 FILTERS = ("nearest", "bilinear", "bicubic", "lanczos", "area")
 TRANSFERS = (None, "srgb_to_linear", "linear_to_srgb")
+ALPHAS = (None, "straight", "premultiplied", "data")
+FLIPS = (None, "horizontal", "vertical", "both")
 
-Numbers = tuple[float, ...]
 T = TypeVar("T")
 
-_PLAIN_TYPES = (int, float, str, type, type(None))
+_IMMUTABLE_TYPES = (int, float, str, type, type(None))
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
@@ -31,16 +30,20 @@ def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
 
 
 def checked_in_common(given: Any) -> dict[str, Any]:
-    """Check the options that a Transform and a Rendering share; return those that are tidied."""
+    """Check what a Transform and a PictureOptions share, and return the fields that are tidied."""
     checks.one_of("origin", given.origin, ORIGINS)
-    checks.one_of("fit", given.fit, FITS)
     checks.one_of("transfer", given.transfer, TRANSFERS)
-    checks.flag("antialias", given.antialias)
-    return _normalisation(given.scale, given.bias, given.mean, given.std) | {
+    checks.one_of("alpha", given.alpha, ALPHAS)
+    checks.one_of("flip", given.flip, FLIPS)
+    return {
+        "antialias": checks.flag("antialias", given.antialias),
         "channels": _channels(given.channels),
-        "size": None if given.size is None else checks.picture_size("size", given.size),
         "layout": None if given.layout is None else check_layout(given.layout),
     }
+
+
+def flipped_axes(flip: str | None) -> tuple[bool, bool]:
+    return flip in ("horizontal", "both"), flip in ("vertical", "both")
 
 
 def _channels(value: Any) -> int | str | None:
@@ -56,63 +59,34 @@ def _channels(value: Any) -> int | str | None:
     return value  # type: ignore[no-any-return]
 
 
-def _normalisation(scale: Any, bias: Any, mean: Any, std: Any) -> dict[str, Numbers | None]:
-    """Check `scale` and `bias`, or `mean` and `std`."""
-    given = {"scale": scale, "bias": bias, "mean": mean, "std": std}
-    if (scale is not None or bias is not None) and (mean is not None or std is not None):
-        raise BadValueError("Give scale= and bias=, or mean= and std=, but not both pairs.")
-    found = {
-        name: None if value is None else checks.numbers(name, value)
-        for name, value in given.items()
-    }
-    if 0 in (found["std"] or ()):
-        raise BadValueError(f"std is {std!r}; expected numbers other than 0.")
-    return found
+class _MutableError(Exception):
+    """Keeps a call out of a cache."""
 
 
-def per_channel(name: str, values: Numbers | None, default: float, count: int) -> Numbers:
-    """Return four values, of which the first `count` are the channels'."""
-    if values is None or len(values) == 1:
-        return (default if values is None else values[0],) * 4
-    if len(values) != count:
-        raise BadValueError(
-            f"{name} has {len(values)} values but there are {count} channels. Give one value or "
-            f"{count}, or choose the channels with channels=."
-        )
-    return (*values, *(default,) * (4 - count))
+def remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """Cache a function of the user's options, for the calls in which none of them can change.
+
+    Being hashable is not enough: a PyTorch tensor is, and it can change. Positional arguments are
+    taken to be frozen.
+    """
+
+    @functools.lru_cache(256, typed=True)
+    def if_immutable(*arguments: Any, **keywords: Any) -> T:
+        if not all(map(_is_immutable, keywords.values())):
+            raise _MutableError
+        return function(*arguments, **keywords)
+
+    def call(*arguments: Any, **keywords: Any) -> T:
+        try:
+            return if_immutable(*arguments, **keywords)
+        except (_MutableError, TypeError):  # A list or an array cannot be hashed.
+            pass
+        return function(*arguments, **keywords)
+
+    return call
 
 
-def scale_and_bias(given: Any, count: int, *, undo: bool) -> dict[str, Any]:
-    """Return the uniforms of values.glsl. `undo` reverses a normalisation by mean and std."""
-    subtrahend: Numbers = (0.0,) * 4
-    if given.mean is None and given.std is None:
-        scale = per_channel("scale", given.scale, 1.0, count)
-        bias = per_channel("bias", given.bias, 0.0, count)
-    else:
-        scale = std = per_channel("std", given.std, 1.0, count)
-        bias = mean = per_channel("mean", given.mean, 0.0, count)
-        if not undo:
-            # The bias makes up for what a float32 cannot hold of the mean.
-            subtrahend = tuple(np.array(mean, np.float32).tolist())
-            scale = tuple(1 / each for each in std)
-            bias = tuple((s - m) / d for s, m, d in zip(subtrahend, mean, std, strict=True))
-    unscaled = scale == (1,) * 4 and bias == subtrahend == (0,) * 4
-    return {"subtrahend": subtrahend, "scale": scale, "bias": bias, "unscaled": unscaled}
-
-
-@functools.lru_cache(256, typed=True)
-def _remembered(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
-    return function(*arguments, **keywords)
-
-
-def cached(function: Callable[..., T], /, *arguments: Any, **keywords: Any) -> T:
-    """Check the same options only once, where they are immutable values."""
-    plain = all(map(_is_plain, keywords.values()))
-    return (
-        _remembered(function, *arguments, **keywords) if plain else function(*arguments, **keywords)
-    )
-
-
-def _is_plain(value: Any) -> bool:
-    # Hashable is not enough: a PyTorch tensor is, and it can change.
-    return all(map(_is_plain, value)) if type(value) is tuple else isinstance(value, _PLAIN_TYPES)
+def _is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_immutable, value))
+    return isinstance(value, _IMMUTABLE_TYPES) or hasattr(type(value), "__dataclass_params__")

@@ -6,13 +6,16 @@ import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert.sources import GL_OBJECTS, to_host_array
+from texbridge.convert.sources.gl import GL_OBJECTS
+from texbridge.convert.sources.opening import is_picture_file, tensor_layout, to_host_array
 from texbridge.convert.to_picture import to_render_texture
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.gl import constants as GL
 from texbridge.gl import framebuffers, textures
 from texbridge.gl.context import current_device
+from texbridge.tensor.layout import infer_layout
+from texbridge.tensor.tensor import Tensor
 
 _FORMAT_SUFFIXES = {
     "bool": "8", "uint8": "8", "uint16": "16", "float16": "16f", "int8": "8i", "int16": "16i",
@@ -34,6 +37,8 @@ def load_texture(
     if isinstance(picture, (*GL_OBJECTS, Yuv)):
         raise BadTypeError(f"Got {type(picture).__name__}; copy it with tb.to_render_texture().")
     array = to_host_array(picture)
+    is_planar = array.ndim == 3 and not is_picture_file(picture) and _is_planar(picture, array)
+    array = np.moveaxis(array, 0, 2) if is_planar else array
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or not 1 <= channels <= 4:
         raise BadValueError(
@@ -42,8 +47,13 @@ def load_texture(
     own = "rgba"[:channels] + _FORMAT_SUFFIXES.get(array.dtype.name, "32f")
     if format is None and array.dtype.kind in "iu" and array.itemsize == 8:
         _check_fits_32_bits(array)
-    texture: moderngl.Texture = to_render_texture(array, format=format or own, origin=origin)
+    texture: moderngl.Texture = to_render_texture(array, format=format or own, origin=origin)  # type: ignore[arg-type]
     return texture
+
+
+def _is_planar(picture: Any, array: np.ndarray) -> bool:
+    is_tensor = isinstance(picture, Tensor)
+    return (tensor_layout(picture) if is_tensor else infer_layout(array.shape)) == "NCHW"
 
 
 def _check_fits_32_bits(array: np.ndarray) -> None:
@@ -67,6 +77,7 @@ def wrap_texture(gl_name: int) -> moderngl.Texture:
         framebuffers.bind_checked(device, name, GL.TEXTURE_2D)
         texture = textures.inspect(device, name, GL.TEXTURE_2D)
         format = texture.format
+        device.keep_current()
         return device.ctx.external_texture(
             name, texture.size, format.channels, 0, format.moderngl_dtype
         )

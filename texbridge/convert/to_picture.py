@@ -1,28 +1,26 @@
 """Tensors to pictures: textures, framebuffers, the screen and Pillow images."""
 
 import functools
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Unpack
 
 import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert import options, pipeline, sinks
-from texbridge.convert.geometry import Mapping, Size
-from texbridge.convert.lookups import Lookup, find_extremes, open_lookup
-from texbridge.convert.rendering import Canvas, Painting, Rendering, plan_painting
-from texbridge.convert.sources import (
-    Source,
-    batch_index,
-    check_sides,
-    device_for,
-    locate,
-    open_source,
-)
+from texbridge.convert.geometry import Size
+from texbridge.convert.keywords import PictureKeywords
+from texbridge.convert.picture_call import PictureCall
+from texbridge.convert.picture_spec import Target
+from texbridge.convert.sinks.buffer import BufferSink
+from texbridge.convert.sinks.texture import ImageSink, UploadSink
+from texbridge.convert.sources.base import check_sides
+from texbridge.convert.sources.gl import locate
+from texbridge.convert.sources.opening import device_for, remedy_for
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
-from texbridge.gl import formats, framebuffers, textures
-from texbridge.gl.buffer import check_size
-from texbridge.gl.device import Device
+from texbridge.gl import barriers, formats, framebuffers, textures
+from texbridge.gl import constants as GL
+from texbridge.gl.buffer import check_size, round_up
+from texbridge.gl.context import current_device
 from texbridge.gl.formats import Format
 from texbridge.gl.framebuffers import Surface
 from texbridge.gl.scratch import scratch_buffer
@@ -31,91 +29,9 @@ from texbridge.gl.textures import Texture
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+Viewport = tuple[int, int, int, int]
+
 _PILLOW_FORMATS = ("r8", "rgb8", "rgba8", "r16", "r32f")
-
-
-class _Subject(NamedTuple):
-    """What is painted, and how."""
-
-    device: Device
-    source: Source
-    layer: int
-    lookup: Lookup
-    mapping: Mapping | None
-    given: Rendering
-    natural_size: Size
-
-    def plan(self, canvas: Canvas) -> Painting:
-        if self.given.size not in (None, canvas.size):
-            raise BadValueError(f"size is {self.given.size}, but the target is {canvas.size}.")
-        pixels, look = self.source.pixels, self.lookup.look
-        return plan_painting(
-            pixels, self.given, look, self.mapping, canvas, self.device.tuning.software
-        )
-
-    def paint(self, painting: Painting, sink: sinks.Sink) -> None:
-        self.lookup.bind()
-        changing = {"firstLayer": self.layer, **self.lookup.uniforms}
-        if painting.extremes:
-            self.source.bind(None)
-            find_extremes(self.device, painting.extremes, painting.plan.uniforms | changing)
-        pipeline.run(self.device, painting.plan, self.source, sink, 1, changing)
-
-
-def _subject(
-    device: Device,
-    tensor: Any,
-    /,
-    batch: int = 0,
-    lut: Any = None,
-    mapping: Mapping | None = None,
-    **rest: Any,
-) -> _Subject:
-    given = options.cached(Rendering.of, **rest)
-    batch = checks.whole("batch", batch)
-    source = open_source(device, tensor, layout=given.layout, item=batch)
-    layer = 0 if source.item_taken else batch_index(batch, source.pixels.layers)
-    size = given.natural_size(source.pixels, mapping)
-    return _Subject(device, source, layer, open_lookup(device, lut), mapping, given, size)
-
-
-@functools.lru_cache(256)
-def _canvas(
-    size: Size, format: Format, stores: bool, is_new: bool, opaque: bool
-) -> tuple[Canvas, sinks.Output]:
-    if format.depth or format.compressed:
-        raise BadValueError("The target is a depth or a compressed texture; expected plain colour.")
-    output = sinks.padded_output(size, format.in_memory)
-    defines = sinks.image_defines(format) if stores else output.defines()
-    return Canvas(
-        size, format.channels, output.element, tuple(defines.items()), is_new, opaque
-    ), output
-
-
-def _paint_on(
-    subject: _Subject, place: Texture | Surface, *, is_new: bool = False, opaque: bool = False
-) -> None:
-    device, read = subject.device, subject.source.texture
-    in_place = isinstance(place, Texture) and read is not None and read.name == place.name
-    stores = not (device.tuning.software or in_place) and (
-        textures.accepts_stores(device, place)
-        if isinstance(place, Texture)
-        else bool(place.format.image_layout)
-    )
-    canvas, output = _canvas(place.size, place.format, stores, is_new, opaque)
-    painting = subject.plan(canvas)
-    if isinstance(place, Texture):
-        texture = place
-    else:
-        texture = framebuffers.resolve(device, "target", place, filled=painting.reads_canvas)
-    flipped = subject.given.origin == "bottom"
-    if stores:
-        subject.paint(painting, sinks.ImageSink(device, texture, flipped))
-    else:
-        preload = painting.reads_canvas or in_place
-        subject.paint(painting, sinks.UploadSink(device, texture, output, flipped, preload))
-    if isinstance(place, Surface):
-        framebuffers.replace(device, place, texture)
 
 
 @named_in_errors
@@ -124,103 +40,61 @@ def to_render_texture(
     target: moderngl.Texture | moderngl.Framebuffer | None = None,
     *,
     format: str | None = None,
-    **options: Any,
+    **options: Unpack[PictureKeywords],
 ) -> Any:
     """Fill a texture or a framebuffer from a tensor, on the GPU, and return it.
 
         tb.to_render_texture(y, target, scale=0.5, bias=0.5, lut=tb.Lut.identity())
 
     Without `target` it makes a texture of `format` (default "rgba8"), which is deleted when it is
-    dropped. The options are `batch`, `from_channel`, `channels`, `layout`, `scale`, `bias`, `mean`,
-    `std`, `lut`, `transfer`, `opacity`, `origin`, `size`, `fit`, `filter`, `antialias` and
-    `mapping`. It does not wait for the GPU.
+    dropped. docs/outputs.md describes the options. It does not wait for the GPU.
     """
-    if not isinstance(target, moderngl.Texture | moderngl.Framebuffer | None):
+    if target is not None and not isinstance(target, (moderngl.Texture, moderngl.Framebuffer)):
         raise BadTypeError(
-            f"target is a {type(target).__name__}; expected a moderngl Texture or Framebuffer. For "
-            "a GL texture name, use tb.wrap_texture()."
+            f"target is a {type(target).__name__}; expected a moderngl Texture or Framebuffer."
+            + remedy_for(target)
         )
-    device = device_for(target, tensor)
+    device, is_new = device_for(target, tensor), target is None
+    if is_new and device.is_displaced():  # The new texture belongs where the user now draws.
+        device = current_device()
     with device.guard:
-        subject = _subject(device, tensor, **options)
-        is_new = target is None
         if target is None:
-            target = textures.create(device, subject.natural_size, formats.named(format or "rgba8"))
-        place = locate(device, target)
+            call = open_new_picture(device, tensor, options)
+            target = textures.create(device, call.natural_size, formats.named(format or "rgba8"))
+            place, viewport = locate(device, target), None
+        else:
+            place, viewport = locate(device, target), _take_viewport(options)
+            call = PictureCall(device, tensor, viewport[2:] if viewport else place.size, **options)
         if format is not None and formats.named(format).internal != place.format.internal:
             raise BadValueError(
                 f"format={format!r} is for a new texture, and not the target's own."
             )
-        _paint_on(subject, place, is_new=is_new)
+        _draw(call, place, viewport, is_new, False)
     return target
 
 
 @named_in_errors
-def to_screen(
-    tensor: Any,
-    *,
-    viewport: tuple[int, int, int, int] | None = None,
-    fit: str = "letterbox",
-    filter: str = "bilinear",
-    **options: Any,
-) -> None:
+def to_screen(tensor: Any, **options: Unpack[PictureKeywords]) -> None:
     """Draw a tensor or a texture into the framebuffer that is bound, fitted to its real pixels.
 
         tb.to_screen(mask, lut=tb.Colormap("magma"), opacity=0.5)
 
-    `viewport` is an (x, y, width, height) from the bottom left to draw into, in place of the whole.
-    The other options are those of `to_render_texture`.
+    The options are those of `to_render_texture`, but `fit` is "letterbox" and `filter` "bilinear"
+    unless they are given.
     """
-    device = device_for(tensor)
+    device, viewport = current_device(), _take_viewport(options)
+    options.setdefault("fit", "letterbox")
+    options.setdefault("filter", "bilinear")
     with device.guard:
-        subject = _subject(device, tensor, fit=fit, filter=filter, **options)
         surface = framebuffers.current(device)
-        if viewport is not None:
-            if not isinstance(viewport, list | tuple) or len(viewport) != 4:
-                raise BadTypeError(f"viewport is {viewport!r}; expected (x, y, width, height).")
-            corner = checks.whole("viewport", viewport[0]), checks.whole("viewport", viewport[1])
-            surface = surface._replace(
-                corner=corner, size=checks.picture_size("viewport", viewport[2:])
-            )
-        if 0 not in surface.size:  # a minimised window has no pixels
-            _paint_on(subject, surface, opaque=True)
-
-
-def _to_padded_array(subject: _Subject, layout: Format) -> np.ndarray:
-    _, height = size = subject.natural_size
-    check_sides("The picture", size)
-    output = sinks.padded_output(size, layout)
-    check_size(output.row_bytes * height, "The picture")
-    canvas = Canvas(size, layout.channels, output.element, tuple(output.defines().items()), True)
-    painting = subject.plan(canvas)
-    buffer = scratch_buffer(subject.device, "picture", output.row_bytes * height)
-    subject.paint(painting, sinks.TensorSink(buffer, output, 0))
-    array = np.empty((height, output.row_length, layout.channels), layout.dtype)
-    buffer.read_into(array)
-    return array
-
-
-def to_array(tensor: Any, format: str | None = None, **options: Any) -> np.ndarray:
-    """Return the picture as an (H, W, C) array in a texture format's type, top row first."""
-    device = device_for(tensor)
-    with device.guard:
-        subject = _subject(device, tensor, **options)
-        array = _to_padded_array(subject, formats.named(format or _natural_format(subject)))
-    return np.ascontiguousarray(array[:, : subject.natural_size[0]])
-
-
-def _natural_format(subject: _Subject) -> str:
-    look, order = subject.lookup.look, subject.given.channels
-    count = len(subject.given.channels_read(subject.source.pixels, look))
-    if look.kind in ("COLORMAP", "PALETTE"):
-        return "rgba8" if look.has_alpha else "rgb8"
-    if "a" in order if isinstance(order, str) else count == 4:
-        return "rgba8"
-    return "r8" if count == 1 and not look.kind and not isinstance(order, str) else "rgb8"
+        call = PictureCall(device, tensor, viewport[2:] if viewport else surface.size, **options)
+        _draw(call, surface, viewport, False, True)
 
 
 @named_in_errors
-def to_image(tensor: Any, *, format: str | None = None, **options: Any) -> "Image":
+def to_image(
+    tensor: Any, *, format: str | None = None, **options: Unpack[PictureKeywords]
+) -> "Image":
     """Return a tensor or a texture as a Pillow image. It waits for the GPU.
 
         tb.to_image(y, mean=0.5, std=0.5).save("result.png")
@@ -233,12 +107,133 @@ def to_image(tensor: Any, *, format: str | None = None, **options: Any) -> "Imag
     checks.one_of("format", format, (None, *_PILLOW_FORMATS))
     device = device_for(tensor)
     with device.guard:
-        subject = _subject(device, tensor, **options)
-        layout = formats.named(format or _natural_format(subject))
-        array = _to_padded_array(subject, layout.in_memory)  # Pillow, too, holds RGB in four bytes
-    if layout.channels == 3:
-        return Image.frombytes(
-            "RGB", subject.natural_size, array.data, "raw", "RGBX", array.strides[0]
+        call = open_new_picture(device, tensor, options)
+        chosen = formats.named(format or _natural_format(call))
+        array = _to_padded_array(call, chosen, chosen.in_memory)  # Pillow also pads RGB to 4 bytes.
+    size = call.natural_size
+    if chosen.channels == 3:
+        return Image.frombytes("RGB", size, array.data, "raw", "RGBX", array.strides[0])
+    return Image.fromarray(array[:, : size[0], 0] if chosen.channels == 1 else array[:, : size[0]])
+
+
+def to_array(tensor: Any, format: str | None = None, **options: Any) -> np.ndarray:
+    """Return the picture as an (H, W, C) array in a texture format's type, top row first."""
+    device = device_for(tensor)
+    with device.guard:
+        call = open_new_picture(device, tensor, options)
+        chosen = formats.named(format or _natural_format(call))
+        array = _to_padded_array(call, chosen, chosen)
+    return np.ascontiguousarray(array[:, : call.natural_size[0]])
+
+
+def open_new_picture(device: Any, tensor: Any, options: Any) -> PictureCall:
+    if options.pop("viewport", None) is not None:
+        raise BadValueError("viewport= is a part of a target, but there is no target.")
+    return PictureCall(device, tensor, None, **options)
+
+
+def _take_viewport(options: Any) -> Viewport | None:
+    viewport = options.pop("viewport", None)
+    if viewport is None:
+        return None
+    if not isinstance(viewport, list | tuple) or len(viewport) != 4:
+        raise BadTypeError(f"viewport is {viewport!r}; expected (x, y, width, height).")
+    corner = checks.whole("viewport", viewport[0]), checks.whole("viewport", viewport[1])
+    return *corner, *checks.picture_size("viewport", viewport[2:])
+
+
+@functools.lru_cache(256)
+def _clipped(size: Size, viewport: Viewport | None, origin: str) -> tuple[Size, Size, Size, Size]:
+    """Return Target's size, corner, viewport_size and cut."""
+    x, y, width, height = viewport or (0, 0, *size)
+    left, low = max(x, 0), max(y, 0)
+    right, high = min(x + width, size[0]), min(y + height, size[1])
+    cut = left - x, y + height - high if origin == "bottom" else low - y
+    return (right - left, high - low), (left, low), (width, height), cut
+
+
+def _draw(
+    call: PictureCall,
+    place: Texture | Surface,
+    viewport: Viewport | None,
+    is_new: bool,
+    is_screen: bool,
+) -> None:
+    device, format = call.device, place.format
+    size, corner, viewport_size, cut = _clipped(place.size, viewport, call.options.origin)
+    if size[0] <= 0 or size[1] <= 0:  # A minimised window, or a viewport that misses the target.
+        return
+    is_source, row_length = False, 0
+    if isinstance(place, Texture):
+        is_source = call.source.texture_name == place.name
+        stores = not (device.tuning.software or is_source) and textures.accepts_stores(
+            device, place
         )
-    array = array[:, : subject.natural_size[0]]
-    return Image.fromarray(array[..., 0] if layout.channels == 1 else array)
+        if not stores and not textures.can_download_boxes(device):
+            row_length = round_up(place.size[0], 4)
+    else:  # The picture is made in a plain texture, and copied from there.
+        place, corner = place._replace(size=size, corner=corner), (0, 0)
+        stores = not device.tuning.software and bool(format.image_layout)
+    kind = "image" if stores else "upload"
+    call.plan_for(
+        Target(
+            kind,
+            size,
+            format,
+            viewport_size,
+            is_new,
+            is_screen,
+            is_source,
+            False,
+            corner,
+            cut,
+            row_length,
+        )
+    )
+    if call.plan is None:
+        return
+    composes = call.spec.shade.compose != "replace"
+    if isinstance(place, Texture):
+        texture = place
+    else:
+        texture = framebuffers.resolve(device, "target", place, filled=composes)
+    device.barrier(barriers.CONVERSION_USES)
+    sink: ImageSink | UploadSink
+    if stores:
+        sink = ImageSink(device, texture)
+    else:
+        sink = UploadSink(device, texture, call.spec.store, call.plan.area, composes)
+    call.run(sink)
+    sink.finish()
+    if texture is not place:
+        framebuffers.replace(device, place, texture)  # type: ignore[arg-type]
+
+
+def _to_padded_array(call: PictureCall, format: Format, stored: Format) -> np.ndarray:
+    """Return the picture with the channels of `stored`, in rows of whole quads."""
+    device, size = call.device, call.natural_size
+    check_sides("The picture", size)
+    shape = size[1], round_up(size[0], 4), stored.channels
+    nbytes = shape[0] * shape[1] * shape[2] * stored.dtype.itemsize
+    check_size(nbytes, "The picture")
+    target = Target("buffer", size, format, size, is_new=True, wants_straight=True)
+    call.plan_for(target._replace(is_padded=stored != format))
+    buffer = scratch_buffer(device, "picture", nbytes)
+    device.barrier(barriers.CONVERSION_USES)
+    call.run(BufferSink(call.spec.store, buffer))
+    device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT)
+    array = np.empty(shape, stored.dtype)
+    buffer.read_into(array)
+    return array
+
+
+def _natural_format(call: PictureCall) -> str:
+    look, order = call.lookup.look, call.options.channels
+    count = len(call.options.channels_read(call.source.pixels, look))
+    if call.has_background:
+        return "rgb8"
+    if look.kind in ("colormap", "palette"):
+        return "rgba8" if look.has_alpha else "rgb8"
+    if "a" in order if isinstance(order, str) else count == 4:
+        return "rgba8"
+    return "r8" if count == 1 and not look.kind and not isinstance(order, str) else "rgb8"

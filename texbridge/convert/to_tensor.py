@@ -2,64 +2,70 @@
 
 import functools
 import itertools
-from typing import Any, NamedTuple
+import reprlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert import options, pipeline
-from texbridge.convert.elements import Element
-from texbridge.convert.geometry import Roi, Size, place
-from texbridge.convert.reading import Reading
-from texbridge.convert.sampling import Region, Resize, Sampling
-from texbridge.convert.sinks import Output, TensorSink
-from texbridge.convert.sources import (
-    Pixels,
-    Source,
-    check_sides,
-    device_for,
-    open_source,
+from texbridge.convert.geometry import Roi, Size, place, region_array, whole_picture
+from texbridge.convert.keywords import TransformKeywords
+from texbridge.convert.options import remembered
+from texbridge.convert.plan.params import Params
+from texbridge.convert.plan.passes import Plan
+from texbridge.convert.plan.planner import plan
+from texbridge.convert.plan.spec import Spec
+from texbridge.convert.run import runner_of
+from texbridge.convert.sinks.buffer import BufferSink
+from texbridge.convert.sources.base import Source
+from texbridge.convert.sources.gl import gather_textures
+from texbridge.convert.sources.opening import device_for, open_source, tensor_layout
+from texbridge.convert.tensor_spec import (
+    Form,
+    Request,
+    Traits,
+    tensor_params,
+    tensor_regions,
+    tensor_spec,
 )
 from texbridge.convert.transform import Transform
+from texbridge.convert.values import Values, with_displaced
 from texbridge.errors import BadIndexError, BadTypeError, BadValueError, named_in_errors
+from texbridge.gl import barriers
 from texbridge.gl.device import Device
-from texbridge.tensor import dtypes
 from texbridge.tensor.layout import picture_shape
 from texbridge.tensor.tensor import Tensor
 
-_PLAIN = Transform()
-
-Regions = Roi | tuple[Roi, ...] | None
+_VALUE_NAMES = frozenset(Values._fields)
 
 
-class _Form(NamedTuple):
-    """What the pictures of one tensor have in common."""
+class _Options:
+    """A Transform with the keywords that shape the plan. It hashes by identity, which is cheap."""
 
-    size: Size
-    channels: int
-    layout: str
-    dtype: np.dtype
+    __slots__ = ("traits", "transform", "values")
 
-    def __str__(self) -> str:
-        (width, height), channels, layout, dtype = self
-        return f"{width}×{height} with {channels} channels, {layout} {dtype}"
+    def __init__(self, transform: Transform) -> None:
+        self.transform = transform
+        self.values = Values(*(getattr(transform, name) for name in Values._fields))
+        self.traits = _traits(self.values, False)
 
-    def shape(self, count: int) -> tuple[int, ...]:
-        (width, height), channels, layout, _ = self
-        return (
-            (count, height, width, channels)
-            if layout == "NHWC"
-            else (count, channels, height, width)
-        )
+
+class _Layout:
+    """A Spec and the form of its tensor. It hashes by identity, too."""
+
+    __slots__ = ("form", "spec", "transform")
+
+    def __init__(self, transform: Transform, form: Form, spec: Spec) -> None:
+        self.transform, self.form, self.spec = transform, form, spec
 
 
 class _Job(NamedTuple):
-    """The plan for one source."""
+    """The work for one source."""
 
-    form: _Form
+    layout: _Layout
     pictures: int
-    output: Output
-    plan: pipeline.Plan | None
+    plan: Plan | None
 
 
 @named_in_errors
@@ -69,190 +75,208 @@ def to_tensor(
     *,
     out: Tensor | None = None,
     batch: int = 0,
-    roi: Roi | list[Roi] | tuple[Roi, ...] | None = None,
-    **overrides: Any,
+    to_channel: int | None = None,
+    roi: Roi | Sequence[Roi] | np.ndarray | None = None,
+    attachment: int | None = None,
+    **overrides: Unpack[TransformKeywords],
 ) -> Tensor:
     """Turn pictures into a tensor, on the GPU.
 
         x = tb.to_tensor(texture, size=(224, 224), layout="NCHW")
 
     `source` is a moderngl Texture, TextureArray or Framebuffer, a Pillow image, an array, a tensor,
-    a path, a `tb.Yuv` frame, or a list of these. Keywords override the options of `transform`.
-    `out` receives the result from slot `batch` on, and supplies what no option gives. `roi` is one
-    region, or a list that gives a batch. It does not wait for the GPU.
+    a path, a video frame, or a list of these. Keywords override the options of `transform`. `out`
+    receives the result from slot `batch` and from channel `to_channel` on, and supplies what no
+    option gives. `roi` is one region, or several that give a batch. `attachment` picks one of a
+    framebuffer's colour attachments. It does not wait for the GPU.
     """
-    if not isinstance(transform, Transform | None):
-        raise BadTypeError(f"transform is {transform!r}; expected a tb.Transform or a preset.")
-    if not isinstance(out, Tensor | None):
-        raise BadTypeError(f"out is a {type(out).__name__}; expected a tb.Tensor.")
-    transform = transform or _PLAIN
-    if overrides:
-        transform = options.cached(Transform.replace, transform, **overrides)
-    things = source if isinstance(source, list | tuple) else (source,)
+    if transform is not None and not isinstance(transform, Transform):
+        raise BadTypeError(
+            f"transform is {reprlib.repr(transform)}; expected a tb.Transform or a preset."
+        )
+    options, values, traits = _resolve(transform, overrides)
+    room, offered = (0, None) if out is None else _room_in(out)
+    if type(batch) is not int or to_channel is not None or attachment is not None:
+        batch = checks.whole("batch", batch)
+        to_channel = None if to_channel is None else checks.whole("to_channel", to_channel)
+        attachment = None if attachment is None else checks.whole("attachment", attachment)
+    if out is None and (batch or to_channel is not None):
+        name = (
+            f"batch={batch} names a slot" if batch else f"to_channel={to_channel} names a channel"
+        )
+        raise BadValueError(f"{name} of out=, which was not given.")
+    things = source if isinstance(source, (list, tuple)) else (source,)
     if not things:
         raise BadValueError("The list of sources is empty; expected at least one picture.")
-    device = device_for(*things, out)
+
+    device = device_for(out, *things)
     with device.guard:
-        sources = [open_source(device, thing, depth=bool(transform.depth)) for thing in things]
-        room, offered = (0, None) if out is None else _form_of(out.shape, out.layout, out.dtype)
-        jobs = [
-            _plan(each.pixels, transform, offered, regions, device.tuning.software)
-            for each, regions in zip(sources, _share_out(roi, sources), strict=True)
+        depth, alpha = options.transform.depth is not None, options.transform.alpha
+        sources = [
+            open_source(device, thing, depth=depth, attachment=attachment, alpha=alpha)
+            for thing in things
         ]
-        form, count = jobs[0].form, sum(job.pictures for job in jobs)
-        _check_agreement(jobs, offered)
+        if len(sources) > 1:
+            sources = gather_textures(sources)
+        hardware = runner_of(device).hardware
+        jobs, count = [], 0
+        for each, regions in zip(sources, _share_out(roi, sources), strict=True):
+            request = Request(each.pixels, traits, offered, to_channel, hardware, each.is_list)
+            job = (_moving_job if type(regions) is np.ndarray else _job)(options, request, regions)
+            jobs.append(job)
+            count += job.pictures
+        form = jobs[0].layout.form
+        if len(jobs) > 1 or (offered and form != offered):
+            _check_agreement(jobs, sources, offered)
+        params = [_params(job.layout, values) for job in jobs]
         if out is None:
-            if checks.whole("batch", batch) != 0:
-                raise BadValueError(f"batch={batch} names a slot of out=, which was not given.")
             out, room = Tensor.empty(form.shape(count), form.dtype, layout=form.layout), count
-        elif not 0 <= checks.whole("batch", batch) <= room - count:
+        elif not 0 <= batch <= room - count:
             raise BadIndexError(
                 f"{count} pictures from slot {batch} on do not fit out's batch of {room}."
             )
         if count:
-            _fill(device, out, batch, count == room, sources, jobs)
+            is_whole = count == room and jobs[0].layout.spec.store.channels == form.channels
+            _fill(device, out, batch, is_whole, sources, jobs, params)
     return out
 
 
 def _fill(
-    device: Device, out: Tensor, slot: int, whole: bool, sources: list[Source], jobs: list[_Job]
+    device: Device,
+    out: Tensor,
+    slot: int,
+    is_whole: bool,
+    sources: list[Source],
+    jobs: list[_Job],
+    params: list[Params],
 ) -> None:
-    with out._writing_on(device, whole) as buffer:
-        if any(source.buffer == buffer.name for source in sources):
-            raise BadValueError("out shares its memory with the source. Write into another tensor.")
-        for source, job in zip(sources, jobs, strict=True):
+    runner = runner_of(device)
+    for job in jobs[1:]:
+        if job.plan:
+            runner.prepare(job.plan)
+    with out._writing_on(device, is_whole) as buffer:
+        for source in sources:
+            if source.buffer_name == buffer.name:
+                raise BadValueError(
+                    "out shares its memory with the source. Write into another tensor."
+                )
+        device.barrier(barriers.CONVERSION_USES)
+        for source, job, each in zip(sources, jobs, params, strict=True):
             if job.plan:
-                sink = TensorSink(buffer, job.output, slot)
-                pipeline.run(device, job.plan, source, sink, job.pictures, {})
+                runner.run(job.plan, source, BufferSink(job.layout.spec.store, buffer, slot), each)
                 slot += job.pictures
+        device.barrier(barriers.BUFFER_USES)
+
+
+def _traits(values: Values, insists_on_background: bool) -> Traits:
+    pad_mode = values.pad if isinstance(values.pad, str) else "constant"
+    has_background = values.background is not None
+    return Traits(
+        values.is_scaled, pad_mode, has_background, has_background and insists_on_background
+    )
+
+
+@remembered
+def _options(transform: Transform | None, /, **changes: Any) -> _Options:
+    transform = transform or Transform()
+    return _Options(transform.replace(**changes) if changes else transform)
+
+
+@remembered
+def _values(options: _Options, /, **changes: Any) -> tuple[Values, Traits]:
+    values = Values.checked(**options.values._asdict() | with_displaced(changes))
+    return values, _traits(values, "background" in changes)
+
+
+def _resolve(transform: Transform | None, overrides: Any) -> tuple[_Options, Values, Traits]:
+    """Apply the keywords. Those that may change on every frame are kept out of the plan's key."""
+    if _VALUE_NAMES.isdisjoint(overrides):
+        options = _options(transform, **overrides)
+        return options, options.values, options.traits
+    changes = {name: overrides.pop(name) for name in _VALUE_NAMES.intersection(overrides)}
+    if transform is not None and "channels" in overrides:
+        # The values that are given anew need not follow their colours to the new order.
+        overrides |= {name: 0.0 if name == "pad" else None for name in with_displaced(changes)}
+    options = _options(transform, **overrides)
+    return options, *_values(options, **changes)
+
+
+def _room_in(out: Any) -> tuple[int, Form]:
+    if not isinstance(out, Tensor):
+        raise BadTypeError(f"out is a {type(out).__name__}; expected a tb.Tensor.")
+    return _form_of(out.shape, tensor_layout(out), out.dtype)
 
 
 @functools.lru_cache(256)
-def _form_of(shape: tuple[int, ...], layout: str, dtype: np.dtype) -> tuple[int, _Form]:
+def _form_of(shape: tuple[int, ...], layout: str, dtype: np.dtype) -> tuple[int, Form]:
     count, height, width, channels = picture_shape(shape, layout)
-    if not 1 <= channels <= 4 or 0 in (width, height):
-        raise BadValueError(
-            f"out is {width}×{height} with {channels} channels (shape {tuple(shape)} as {layout}); "
-            "expected 1 to 4 channels and at least one pixel. Is its layout= right?"
-        )
-    return count, _Form((width, height), channels, layout, dtype)
+    if 0 in (width, height, channels):
+        raise BadValueError(f"out has shape {tuple(shape)}, so its pictures have no pixels.")
+    return count, Form((width, height), channels, layout, dtype)
 
 
-def _share_out(roi: Any, sources: list[Source]) -> list[Regions]:
+def _share_out(roi: Any, sources: list[Source]) -> list[Any]:
     """Give each source its regions: all of them if there is one picture, else one for each."""
-    if isinstance(roi, Roi | None):
+    if roi is None or isinstance(roi, Roi):
         return [roi] * len(sources)
-    if not isinstance(roi, list | tuple) or not all(isinstance(each, Roi) for each in roi):
-        raise BadTypeError(
-            f"roi is {roi!r}; expected tb.Roi(x, y, width, height) or a list of them."
-        )
-    ends = np.cumsum([0] + [source.pixels.layers for source in sources]).tolist()
+    rois, is_list = region_array(roi)
+    if not is_list:
+        return [tuple(rois[0].tolist())] * len(sources)
+    ends = [0, *itertools.accumulate(source.pixels.layers for source in sources)]
     if ends[-1] == 1 == len(sources):
-        return [tuple(roi)]
-    if ends[-1] != len(roi):
+        return [rois]
+    if ends[-1] != len(rois):
         raise BadValueError(
-            f"There are {len(roi)} regions for {ends[-1]} pictures. Give one picture, one region "
+            f"There are {len(rois)} regions for {ends[-1]} pictures. Give one picture, one region "
             "for all, or a region for each."
         )
-    return [tuple(roi[start:end]) for start, end in itertools.pairwise(ends)]
+    return [rois[start:end] for start, end in itertools.pairwise(ends)]
 
 
-def _check_agreement(jobs: list[_Job], offered: _Form | None) -> None:
-    first = jobs[0].form
-    for index, job in enumerate(jobs):
-        if job.form != first:
+def _check_agreement(jobs: list[_Job], sources: list[Source], offered: Form | None) -> None:
+    first, index = jobs[0].layout.form, 0
+    for job, source in zip(jobs, sources, strict=True):
+        if job.layout.form != first:
             raise BadValueError(
-                f"Source 0 gives {first}, but source {index} gives {job.form}. To make one batch "
-                "of them, set size=, channels= or dtype=."
+                f"Source 0 gives {first}, but source {index} gives {job.layout.form}. To make one "
+                "batch of them, set size=, channels= or dtype=."
             )
+        index += source.pixels.layers if source.is_list else 1
     if offered is not None and first != offered:
-        raise BadValueError(f"The options give {first}, but out is {offered}. Make them agree.")
-
-
-def _picks(have: int, wanted: int | str) -> list[int]:
-    """Return where each output channel comes from."""
-    rgba = [0, 0, 0, pipeline.ONE] if have == 1 else [*range(have), pipeline.ZERO, pipeline.ONE]
-    rgba[3] = 3 if have == 4 else pipeline.ONE
-    if isinstance(wanted, str):
-        return [rgba["rgba".index(letter)] for letter in wanted]
-    return [pipeline.GREY] if wanted == 1 < have else rgba[:wanted]
-
-
-def _check_source(pixels: Pixels, transform: Transform) -> None:
-    if pixels.channels > 4:
+        hint = " To fill only some of its channels, pass to_channel=; else check its layout=."
         raise BadValueError(
-            f"The picture has {pixels.channels} channels; expected 1 to 4. An array is read as "
-            "(height, width, channels); wrap a channel-first one in tb.Tensor(x, layout='NCHW')."
+            f"The options give {first}, but out is {offered}. Make them agree."
+            + hint * (offered.channels > max(first.channels, 4))
         )
-    if transform.depth and (pixels.channels > 1 or pixels.element.dtype.kind != "f"):
-        raise BadValueError(
-            f"depth= needs a depth texture or one float channel, but the source has "
-            f"{pixels.channels} of {pixels.element.dtype}."
-        )
-    if transform.transfer and (pixels.element.is_integer or transform.depth):
-        raise BadValueError("transfer= applies to colours, not to integers or depth.")
-
-
-def _output_element(pixels: Pixels, transform: Transform, offered: _Form | None) -> Element:
-    integers = pixels.element.is_integer
-    if transform.dtype or offered:
-        dtype = dtypes.resolve(transform.dtype or (offered and offered.dtype))
-    elif integers and not (transform.scale or transform.bias or transform.mean or transform.std):
-        dtype = pixels.element.dtype
-    else:
-        dtype = np.dtype(np.float32)
-    element = Element.of_tensor(dtype)
-    return Element(dtype) if integers and dtype.kind != "b" else element
 
 
 @functools.lru_cache(256)
-def _plan(
-    pixels: Pixels, transform: Transform, offered: _Form | None, roi: Regions, software: bool
-) -> _Job:
-    _check_source(pixels, transform)
-    default_size = offered.size if offered else None
-    sized = transform.fixed_size(default_size)
-    if transform.fit != "stretch" and not sized and transform.resize is None:
+def _layout(options: _Options, request: Request, size: Size, regions: str) -> _Layout:
+    return _Layout(options.transform, *tensor_spec(options.transform, request, size, regions))
+
+
+@functools.lru_cache(256)
+def _params(layout: _Layout, values: Values) -> Params:
+    return tensor_params(layout.spec, layout.transform, values)
+
+
+@functools.lru_cache(256)
+def _job(options: _Options, request: Request, roi: Roi | tuple[float, ...] | None) -> _Job:
+    if roi is None:
+        return _moving_job(options, request, whole_picture(request.pixels.size), "fixed")
+    rois = region_array(roi)[0] if isinstance(roi, Roi) else np.array([roi])
+    return _moving_job(options, request, rois, "one")
+
+
+def _moving_job(options: _Options, request: Request, rois: np.ndarray, kind: str = "list") -> _Job:
+    transform, offered_size = options.transform, request.offered and request.offered.size
+    has_size = transform.size or offered_size or transform.resize or transform.multiple_of
+    if transform.fit != "stretch" and not has_size:
         raise BadValueError(f"fit={transform.fit!r} needs a size to fit into; pass size= or out=.")
-    rois = roi if isinstance(roi, tuple) else (roi,)
-    mappings = [place(transform, pixels.size, each, default_size) for each in rois]
-    sizes: set[Size | None] = {mapping.size for mapping in mappings} or {sized or default_size}
-    if len(sizes) > 1 or (size := sizes.pop()) is None:
-        raise BadValueError("These regions do not have one size between them; pass size=.")
-    check_sides("The tensor", size)
-
-    choices = _picks(pixels.channels, transform.channels or (offered or pixels).channels)
-    if transform.grey_weights != _PLAIN.grey_weights and (transform.channels or len(choices)) != 1:
-        raise BadValueError("grey_weights= applies only with channels=1.")
-    element = _output_element(pixels, transform, offered)
-    layout = transform.layout or (offered.layout if offered else "NHWC")
-    form = _Form(size, len(choices), layout, element.dtype)
-    output = Output(size, len(choices), element, layout == "NCHW" and len(choices) > 1, size[0])
-    values = options.scale_and_bias(transform, len(choices), undo=False) | {
-        "pad": options.per_channel("pad", transform.pad, 0.0, len(choices)),
-        "greyWeights": transform.grey_weights,
-        "firstLayer": 0,
-        "layerStep": int(pixels.layers > 1),
-    }
-    count = len(roi) if isinstance(roi, tuple) else pixels.layers
+    size, affines, filled = place(transform, rois, offered_size, transform.flip)
+    layout = _layout(options, request, size, kind)
+    count = len(rois) if kind == "list" else request.pixels.layers
     if count == 0:
-        return _Job(form, 0, output, None)
-
-    decode = transform.transfer == "srgb_to_linear"
-    resize = Resize(
-        "nearest" if pixels.element.is_integer else transform.filter,
-        transform.antialias,
-        round_8bit=transform.round_8bit and pixels.element.one == 255 and not decode,
-        moving=roi is not None,
-        listed=isinstance(roi, tuple),
-    )
-    regions = [Region(each.affine, (0, 0, *pixels.size), each.content) for each in mappings]
-    sampling = Sampling(pixels.size, size, regions, resize)
-    reading = Reading(pixels, transform.origin, range(pixels.channels), transform.depth, decode)
-    defines: dict[str, Any] = output.defines() | {
-        "TO_TENSOR": True,
-        "DOUBLE": pixels.element.outgrows_float or element.outgrows_float,
-        "PICKS": pipeline.picks(choices),
-        "ENCODE_SRGB": transform.transfer == "linear_to_srgb",
-    }
-    return _Job(form, count, output, pipeline.plan(reading, sampling, defines, values, software))
+        return _Job(layout, 0, None)
+    regions = tensor_regions(layout.spec, rois, affines, filled)
+    return _Job(layout, count, plan(layout.spec, regions, count))

@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 from texbridge.gl.signatures import SIGNATURES, TYPES
 
-# The texture unit for queries and transfers. Shaders read from the ones below it.
-SPARE_UNIT = 4
+# The texture unit for queries and transfers. No shader reads from it.
+SPARE_UNIT = 7
+
+
+def _needs_no_conversion(name: str, signature: str) -> bool:
+    """Say whether ctypes passes the arguments rightly by itself, which takes half the time.
+
+    It does for 32-bit integers, and for the `byref` or the array that a query writes to.
+    """
+    is_query = name.startswith("Get") and name.endswith("v")
+    return set(signature[2:].removesuffix("p" if is_query else "")) <= set("biu")
 
 
 class Api:
@@ -16,9 +25,12 @@ class Api:
     def __init__(self, load: Callable[[str], int]) -> None:
         for name, signature in SIGNATURES.items():
             result, *arguments = (TYPES[letter] for letter in signature.replace(" ", ""))
+            if _needs_no_conversion(name, signature):
+                arguments = []
             setattr(self, name, CFUNCTYPE(result, *arguments)(load("gl" + name)))
-        self._int, self._long = c_int(), c_int64()
-        self._int_pointer, self._long_pointer = byref(self._int), byref(self._long)
+        # Queries write here. Code on the path of every call uses the cell without `ask`.
+        self.cell, self._long = c_int(), c_int64()
+        self.cell_pointer, self._long_pointer = byref(self.cell), byref(self._long)
 
     if TYPE_CHECKING:
 
@@ -26,8 +38,8 @@ class Api:
 
     def ask(self, getter: Callable[..., Any], *arguments: int) -> int:
         """Return the one integer that a `Get...iv` or `Gen...` function writes."""
-        getter(*arguments, self._int_pointer)
-        return self._int.value
+        getter(*arguments, self.cell_pointer)
+        return self.cell.value
 
     def ask64(self, getter: Callable[..., Any], *arguments: int) -> int:
         """Return the one integer that a `GetInteger64...` function writes."""
@@ -36,8 +48,8 @@ class Api:
 
     def integer(self, name: int) -> int:
         """Return one value of the context's state."""
-        self.GetIntegerv(name, self._int_pointer)
-        return self._int.value
+        self.GetIntegerv(name, self.cell_pointer)
+        return self.cell.value
 
     def delete(self, deleter: Callable[..., Any], name: int) -> None:
         """Delete one object through a `Delete...s` function."""

@@ -116,7 +116,7 @@ class BufferObject(Block):
         gl = self._gl
         gl.CopyNamedBufferSubData(source.name, self.name, source_offset, offset, nbytes)
 
-    def put(self, address: int, nbytes: int, offset: int) -> None:
+    def put(self, address: int | bytes, nbytes: int, offset: int) -> None:
         """Have the driver copy bytes in from CPU memory."""
         gl = self._gl
         gl.NamedBufferSubData(self.name, offset, nbytes, address)

@@ -1,5 +1,6 @@
 """Texture formats, as GL names them and as the shaders need to know them."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,7 @@ class Format(NamedTuple):
     srgb: bool = False
     depth: bool = False
     compressed: bool = False
+    packed_bits: tuple[int, ...] = ()  # Of red and of green, in a format such as RGB10_A2.
 
     @property
     def is_integer(self) -> bool:
@@ -61,6 +63,7 @@ class Format(NamedTuple):
         return None if self.channels == 3 or self.srgb else _NAMES.get(self.internal)
 
     @property
+    @functools.cache  # noqa: B019 (there are only a few formats)
     def pixel_transfer(self) -> tuple[int, int]:
         """The format and type with which GL uploads such pixels unchanged."""
         formats = _INTEGER_PIXEL_FORMATS if self.is_integer else _PIXEL_FORMATS
@@ -72,6 +75,7 @@ class Format(NamedTuple):
         return self.internal in _NAMES
 
     @property
+    @functools.cache  # noqa: B019 (there are only a few formats)
     def in_memory(self) -> "Format":
         """The form in which pixels pass between a texture and a buffer. Drivers pad RGB to RGBA."""
         return self.plain(4 if self.channels == 3 else self.channels)
@@ -127,7 +131,8 @@ def from_sizes(sizes: list[int], component_type: int, internal: int, srgb: bool)
         )
     bits = next(bits for bits in (8, 16, 32) if bits >= max(sizes))
     channels = sum(size > 0 for size in sizes)
-    return Format(_COMPONENT_TYPES[component_type], bits, channels, internal, srgb)
+    kind, packed_bits = _COMPONENT_TYPES[component_type], () if sizes[0] == bits else sizes[:2]
+    return Format(kind, bits, channels, internal, srgb, packed_bits=tuple(packed_bits))
 
 
 def depth_format(internal: int) -> Format:

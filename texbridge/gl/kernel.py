@@ -1,72 +1,83 @@
-"""Compute shaders: assembled from the files in glsl/, compiled once per context, and run."""
+"""Compute shaders: compiled once for each context, given their uniforms, and dispatched."""
 
 import functools
-import re
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import moderngl
 
 from texbridge.errors import DriverError
+from texbridge.gl import barriers
 from texbridge.gl.device import UNMANAGED, Device
+from texbridge.gl.shader_source import Defines as Defines
+from texbridge.gl.shader_source import ShaderSource, Variant
 
-Defines = tuple[tuple[str, int | str], ...]
+Uniforms = tuple[tuple[str, Any], ...]
 
-_FOLDER = Path(__file__).parent.parent / "glsl"
-_INCLUDE = re.compile(r'^#include "(.+)"$', re.MULTILINE)
-_GROUP_SIZE, _MOST_GROUPS = 128, 65535
-
-
-@functools.cache
-def _read(name: str) -> str:
-    text = (_FOLDER / name).read_text(encoding="utf-8")
-    return _INCLUDE.sub(lambda match: _read(match[1]), text)
+MOST_GROUPS = 65535  # What GL promises for each axis of a dispatch.
+_GROUP_SIZE = 128
 
 
 class Kernel:
-    """One variant of a shader. Its `main` gets a flat index from `invocation.glsl`."""
+    """One variant of a shader, compiled. Use it inside the guard."""
 
-    def __init__(self, device: Device, name: str, defines: Defines) -> None:
-        self._device = device
-        settings = {"GROUP_SIZE": _GROUP_SIZE} | dict(defines)
-        self._group_size = int(settings["GROUP_SIZE"])
-        lines = [
-            f"#define {key} {value if isinstance(value, str) else int(value)}"
-            for key, value in settings.items()
-        ]
-        source = "\n".join(["#version 430", *lines, _read(name)])
+    def __init__(self, device: Device, variant: Variant) -> None:
+        self._device, self._file = device, variant.file
+        source = ShaderSource(variant)
         try:
-            self._shader: Any = device.ctx.compute_shader(source)
+            shader: Any = device.ctx.compute_shader(source.text)
         except moderngl.Error as error:
-            log = " ".join(str(error).split())
-            failure = DriverError(f"{device.renderer} cannot compile {name}: {log}")
-            failure.add_note("\n".join(f"{n:4} {s}" for n, s in enumerate(source.splitlines(), 1)))
-            raise failure from None
-        self._shader.ctx = UNMANAGED
-        self._uniforms: dict[str, Any] = {}
+            log = " ".join(source.locate_errors(str(error)).split())
+            raise DriverError(f"{device.renderer} cannot compile {variant.file}: {log}") from None
+        shader.ctx = UNMANAGED
+        self._shader = shader
+        # A uniform that this variant does not use is declared, but the compiler drops it.
+        self._members = {
+            name: shader.get(name + "_", None) or shader.get(name, None)
+            for name in source.uniform_names
+        }
+        self._values: dict[str, Any] = {}
+        # The sets of uniforms that were last loaded, for callers that skip unchanged ones.
+        self.loaded: list[object] = [None] * 3
+        self.dispatch = shader.mglo.run
+
+    def set(self, uniforms: Iterable[tuple[str, Any]]) -> None:
+        """Send the uniforms that have changed. Like `dispatch`, it changes the current program."""
+        values = self._values
+        for name, value in uniforms:
+            if values.get(name) != value:
+                if name not in self._members:
+                    raise AssertionError(f"{self._file} declares no uniform {name}")
+                values.pop(name, None)  # An interrupt must not leave a stale record.
+                if (member := self._members[name]) is not None:
+                    member.value = value
+                values[name] = value
 
     def run(self, invocations: int, uniforms: Mapping[str, Any]) -> None:
-        """Dispatch at least so many invocations, between barriers. Call inside the guard."""
+        """Run a kernel from `kernel()` for at least so many threads, to write a buffer."""
         device = self._device
         device.guard.keep_program()
-        if not uniforms.items() <= self._uniforms.items():
-            self._set(uniforms)
-        groups = -(-invocations // self._group_size)
-        rows = -(-groups // _MOST_GROUPS)
-        device.barrier()  # the host's own shaders may have written our inputs
-        self._shader.run(-(-groups // rows), rows)
-        device.barrier()
+        self.set(uniforms.items())
+        self.dispatch(*flat_groups(invocations, _GROUP_SIZE), 1)
+        device.barrier(barriers.BUFFER_USES)
 
-    def _set(self, uniforms: Mapping[str, Any]) -> None:
-        for name, value in uniforms.items():
-            if self._uniforms.get(name) != value:
-                # The compiler drops the uniforms that this variant does not use.
-                if uniform := self._shader.get(name + "_", None) or self._shader.get(name, None):
-                    uniform.value = value
-                self._uniforms[name] = value
+
+def flat_groups(invocations: int, group_size: int) -> tuple[int, int]:
+    """Return the work groups for a kernel that counts its threads with lib/invocation.glsl."""
+    groups = -(-invocations // group_size)
+    rows = -(-groups // MOST_GROUPS) or 1
+    return -(-groups // rows), rows
+
+
+def compiled(device: Device, variant: Variant) -> Kernel:
+    return device.cached(variant, lambda _: Kernel(device, variant))
+
+
+@functools.lru_cache(256)
+def _flat_variant(name: str, defines: Defines, software: bool) -> Variant:
+    return Variant.of(name, (("GROUP_SIZE", _GROUP_SIZE), *defines), software)
 
 
 def kernel(device: Device, name: str, defines: Defines) -> Kernel:
-    """Return the context's kernel for a file and its `#define`s. Call inside the guard."""
-    return device.cached((name, defines), lambda _: Kernel(device, name, defines))
+    """Return the kernel for a file that includes lib/invocation.glsl. Call inside the guard."""
+    return compiled(device, _flat_variant(name, defines, device.tuning.software))

@@ -1,6 +1,7 @@
 """Every change to the host's GL state goes through here, so that it can be undone."""
 
 from collections.abc import Callable, Hashable
+from ctypes import c_uint
 from typing import Any
 
 from texbridge.gl import api
@@ -49,23 +50,28 @@ _BINDINGS = {
 }
 
 
+_Call = tuple[Callable[..., Any], tuple[int, ...]]
+
+
+def _nothing() -> None: ...
+
+
 class State:
     """Saves each piece of GL state when it is first changed, so that `restore` can put it back."""
 
     def __init__(self, gl: api.Api) -> None:
         self.gl = gl
-        self.more_pack_state: tuple[int, ...] = ()  # one switch that an extension may add
-        self._undo: dict[Hashable, tuple[Callable[..., Any], tuple[int, ...]]] = {}
+        self.more_pack_state: tuple[int, ...] = ()  # An extension may add one switch.
+        self._undo: dict[Hashable, _Call] = {}
         self._unit: int | None = None
 
     def restore(self) -> None:
         """Undo every change, the last first. If this is interrupted, calling it again finishes."""
         undo = self._undo
         self._unit = None
-        for function, arguments in reversed([*undo.values()]):
+        for function, arguments in reversed(undo.values()):
             function(*arguments)
         undo.clear()
-        self._unit = None
 
     def _keep_binding(self, bind: Callable[..., Any], target: int) -> None:
         if target not in self._undo:
@@ -99,43 +105,70 @@ class State:
     def set_storage(self, index: int, name: int, offset: int = 0, size: int = 0) -> None:
         """Set a storage binding for good: leaving the guard does not undo it."""
         self._keep_binding(self.gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
-        if size:
-            self.gl.BindBufferRange(GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
-        else:
-            self.gl.BindBufferBase(GL.SHADER_STORAGE_BUFFER, index, name)
+        function, arguments = self._storage_call(index, name, offset, size)
+        function(*arguments)
 
-    def bind_storage(self, index: int, name: int, offset: int = 0, size: int = 0) -> None:
-        key = "storage", index
+    def _storage_call(self, index: int, name: int, offset: int, size: int) -> _Call:
+        if size:
+            return self.gl.BindBufferRange, (GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
+        return self.gl.BindBufferBase, (GL.SHADER_STORAGE_BUFFER, index, name)
+
+    def bind_storage(self, index: int, name: int, offset: int, size: int) -> None:
+        gl, key = self.gl, ("storage", index)
         if key not in self._undo:
-            self._keep_binding(self.gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
-            self._undo[key] = self.set_storage, (index, *self.storage_binding(index))
-        self.set_storage(index, name, offset, size)
+            # An indexed binding sets the general one too, so that is put back after it.
+            self._keep_binding(gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
+            self._undo[key] = self._storage_call(index, *self.storage_binding(index))
+        gl.BindBufferRange(GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
 
     def _activate(self, unit: int) -> None:
+        gl = self.gl
+        if "unit" not in self._undo:
+            gl.GetIntegerv(GL.ACTIVE_TEXTURE, gl.cell_pointer)
+            self._undo["unit"] = gl.ActiveTexture, (gl.cell.value,)
+        self._unit = None  # An interrupt must not leave a stale record.
+        gl.ActiveTexture(GL.TEXTURE0 + unit)
+        self._unit = unit
+
+    def _restore_texture(self, unit: int, target: int, name: int) -> None:
+        # glBindTextureUnit would be one call, but with name 0 it clears every target of the unit.
+        self.gl.ActiveTexture(GL.TEXTURE0 + unit)
+        self.gl.BindTexture(target, name)
+
+    def _keep_texture(self, unit: int, target: int) -> None:
+        """Save a unit's binding, and leave the unit active."""
         if unit != self._unit:
-            if self._unit is None:
-                self._undo["unit"] = self.gl.ActiveTexture, (self.gl.integer(GL.ACTIVE_TEXTURE),)
-            self.gl.ActiveTexture(GL.TEXTURE0 + unit)
-            self._unit = unit
-
-    def _set_texture(self, unit: int, target: int, name: int) -> None:
-        self._activate(unit)
-        self.gl.BindTexture(target, name)
-
-    def bind_texture(self, unit: int, target: int, name: int) -> None:
-        """Bind a texture, and leave its unit active for queries and uploads."""
-        self._activate(unit)
-        key = unit, target
-        if key not in self._undo:
-            self._undo[key] = self._set_texture, (unit, target, self.gl.integer(_BINDINGS[target]))
-        self.gl.BindTexture(target, name)
-
-    def bind_sampler(self, unit: int, name: int) -> None:
-        key = "sampler", unit
-        if key not in self._undo:
             self._activate(unit)
-            self._undo[key] = self.gl.BindSampler, (unit, self.gl.integer(GL.SAMPLER_BINDING))
-        self.gl.BindSampler(unit, name)
+        if (unit, target) not in self._undo:
+            gl = self.gl
+            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
+            self._undo[unit, target] = self._restore_texture, (unit, target, gl.cell.value)
+
+    def _keep_sampler(self, unit: int) -> None:
+        """Save the sampler of `unit`, which must be the active one."""
+        if ("sampler", unit) not in self._undo:
+            gl = self.gl
+            gl.GetIntegerv(GL.SAMPLER_BINDING, gl.cell_pointer)
+            self._undo["sampler", unit] = gl.BindSampler, (unit, gl.cell.value)
+
+    def bind_texture(self, unit: int, target: int, name: int, sampler: int = 0) -> None:
+        """Bind a texture, and leave its unit active for queries and uploads."""
+        self._keep_texture(unit, target)
+        self.gl.BindTexture(target, name)
+        if sampler:
+            self._keep_sampler(unit)
+            self.gl.BindSampler(unit, sampler)
+
+    def bind_textures(self, first_unit: int, names: list[int], sampler: int) -> None:
+        """Bind 2D textures to consecutive units, in one call. It needs GL_ARB_multi_bind."""
+        count, key = len(names), ("textures", first_unit, len(names))
+        if key not in self._undo:
+            for unit in range(first_unit, first_unit + count):
+                self._keep_texture(unit, GL.TEXTURE_2D)
+                self._keep_sampler(unit)
+            self._undo[key] = _nothing, ()
+            self.gl.BindSamplers(first_unit, count, (c_uint * count)(*[sampler] * count))
+        self.gl.BindTextures(first_unit, count, (c_uint * count)(*names))
 
     def bind_image(self, unit: int, name: int, internal_format: int) -> None:
         gl, key = self.gl, ("image", unit)
@@ -172,12 +205,16 @@ class State:
             self.gl.Disablei(GL.SCISSOR_TEST, 0)
 
     def _set_pixel_store(self, names: tuple[int, ...], row_length: int) -> None:
-        gl = self.gl
-        for name, value in zip(names, (0, row_length, 0, 0, 1, 0), strict=False):
-            old = gl.integer(name)
-            self._undo.setdefault(("store", name), (gl.PixelStorei, (name, old)))
-            if old != value:
-                gl.PixelStorei(name, value)
+        gl, undo, row_name = self.gl, self._undo, names[1]
+        if names not in undo:
+            cell, pointer = gl.cell, gl.cell_pointer
+            for name, wanted in zip(names, (0, None, 0, 0, 1, 0), strict=False):
+                gl.GetIntegerv(name, pointer)
+                if cell.value != wanted:
+                    undo.setdefault(("store", name), (gl.PixelStorei, (name, cell.value)))
+                    gl.PixelStorei(name, wanted or 0)
+            undo[names] = _nothing, ()
+        gl.PixelStorei(row_name, row_length)
 
     def unpack_from(self, buffer: int, row_length: int = 0) -> None:
         """Make uploads read unpadded rows from `buffer`, or from memory where it is 0."""

@@ -9,11 +9,28 @@ _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render")
 class Tuning:
     """How work is shaped for a kind of renderer. Instances compare by identity, which is cheap."""
 
+    # Whether shaders get the code in glsl/software/, and buffers are read without staging.
     software: bool
+    # The loop rounds that one thread may run. A GPU's watchdog ends a dispatch that takes seconds.
+    most_rounds: int = 2**20
+    # The working memory between two passes of a resize. Larger jobs take turns in it.
+    work_bytes: int = 32 * 2**20
+    # How much output passes through a buffer at a time, on its way to a texture.
+    upload_bytes: int = 16 * 2**20
+    # From this many pixels on, a source is read through a copy in a buffer, one band at a time.
+    least_copied_pixels: int | None = None
+    # The least and the most bytes of such a band, which should stay in the CPU's cache.
+    band_bytes: tuple[int, int] = (0, 0)
 
 
 GPU = Tuning(software=False)
-SOFTWARE = Tuning(software=True)
+SOFTWARE = Tuning(
+    software=True,
+    most_rounds=60000,  # llvmpipe silently ends all of a shader's loops after 65,535 rounds.
+    work_bytes=4 * 2**20,
+    least_copied_pixels=128 * 128,
+    band_bytes=(2 * 2**20, 8 * 2**20),
+)
 
 
 def for_renderer(renderer: str) -> Tuning:

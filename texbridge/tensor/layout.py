@@ -28,8 +28,9 @@ def infer_layout(
         return "NHWC"
     if (bare and first <= 4) or target_size == (last, middle) != (middle, first):
         return "NCHW"
-    remedy = "pass layout=" if bare else "create the tensor with layout="
+    made = "tb.Tensor(x, layout=...)"
+    remedy = f"pass layout= or, to to_tensor, {made}," if bare else f"create it as {made},"
     raise BadValueError(
         f"The shape {tuple(shape)} could be {middle}×{first} with {last} channels, or "
-        f"{last}×{middle} with {first}. To say which, {remedy}'NHWC' or layout='NCHW'."
+        f"{last}×{middle} with {first}. To say which, {remedy} with 'NHWC' or 'NCHW'."
     )

@@ -15,6 +15,7 @@ from texbridge.gl.device import Device
 from texbridge.tensor import blocks, dlpack, dtypes, indexing, intake, pickling, writes
 from texbridge.tensor.cuda import lending
 from texbridge.tensor.cuda.source import CudaSource
+from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.loan import Loan
 from texbridge.tensor.readback import Readback
 from texbridge.tensor.shape import Shape, check_layout
@@ -359,13 +360,16 @@ class Tensor(View):
     # For the conversions
 
     @classmethod
-    def _picture_from_cuda(cls, data: Any, layout: str) -> Self:
+    def _picture_from_cuda(
+        cls, data: Any, layout: str | None, size: tuple[int, int] | None = None
+    ) -> Self:
         """Copy CUDA pictures, whose shape is in `layout`, into whichever layout their memory has.
 
         So a view such as `x.permute(0, 2, 3, 1)` takes one plain copy too, and no transpose.
+        Without a `layout`, the shape and the target's `size` decide it.
         """
         source = CudaSource(data, current_device())
-        layout = source.follow_memory(check_layout(layout))
+        layout = source.follow_memory(layout or infer_layout(source.shape, target_size=size))
         tensor = cls.empty(source.shape, source.dtype, layout=layout)
         source.copy_into(tensor._live)
         return tensor

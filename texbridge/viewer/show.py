@@ -15,8 +15,9 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.lut import Lut
-from texbridge.convert.rendering import Rendering
-from texbridge.convert.sources import GL_OBJECTS, to_host_array
+from texbridge.convert.picture_options import check_keywords
+from texbridge.convert.sources.gl import GL_OBJECTS
+from texbridge.convert.sources.opening import to_host_array
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.yuv import Yuv
@@ -48,14 +49,12 @@ def show(
         raise BadTypeError(f"title is {title!r}; expected a str.")
     if frames is not None and checks.whole("frames", frames) < 1:
         raise BadValueError(f"frames is {frames}; expected 1 or more, or None.")
-    plain = {name: options[name] for name in options.keys() - {"batch", "lut", "mapping"}}
-    given = Rendering.of(**plain)
-    options |= {name: getattr(given, name) for name in plain}
+    options = check_keywords(**options)
     options["batch"] = checks.whole("batch", options.get("batch", 0))
     if isinstance(options.get("lut"), moderngl.Texture3D):
         options["lut"] = _download_lut(options["lut"])
-    array = _download(tensor, given.origin)
-    options["layout"] = _layout(tensor, array.shape, given.layout, options.get("mapping"))
+    array = _download(tensor, options.get("origin", "bottom"))
+    options["layout"] = _layout(tensor, array.shape, options.get("layout"), options.get("mapping"))
     check_size(array.nbytes, "The array")
     _run_viewer((array, options, title, frames))
 
@@ -74,7 +73,7 @@ def _layout(source: Any, shape: tuple[int, ...], asked: str | None, mapping: Any
     return own or asked or infer_layout(shape, bare=not is_tensor, target_size=size)
 
 
-def _download(source: Any, origin: str) -> np.ndarray:
+def _download(source: Any, origin: Any) -> np.ndarray:
     if isinstance(source, (*GL_OBJECTS, Yuv)):
         source = to_tensor(source, origin=origin)
     elif not isinstance(source, Tensor) and intake.is_on_cuda(source):

@@ -8,7 +8,7 @@ import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
 from texbridge.convert.geometry import Roi
-from texbridge.convert.sources import batch_index
+from texbridge.convert.sources.base import batch_index
 from texbridge.convert.to_picture import to_array, to_screen
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform

@@ -9,7 +9,7 @@
 
 #include "lib/texel_buffers.glsl"
 #include "lib/exact_numbers.glsl"
-#include "narrow_floats.glsl"
+#include "lib/narrow_floats.glsl"
 
 #define FROM_BITS (8 * FROM_BYTES / FROM_PARTS)
 #define TO_BITS (8 * TO_BYTES / TO_PARTS)

@@ -8,7 +8,7 @@
 #define toTexel(words) words
 #endif
 
-#include "invocation.glsl"
+#include "lib/invocation.glsl"
 #include "lib/texel_slots.glsl"
 
 layout(binding = 0) uniform usamplerBuffer source;

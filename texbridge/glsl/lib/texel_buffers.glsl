@@ -1,6 +1,6 @@
 // A source buffer, read as 16-byte texels, and a target that is bound one piece at a time, since
 // it may be larger than a storage block.
-#include "invocation.glsl"
+#include "lib/invocation.glsl"
 #include "lib/texel_slots.glsl"
 
 layout(binding = 0) uniform usamplerBuffer source;

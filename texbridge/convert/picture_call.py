@@ -1,0 +1,287 @@
+"""One conversion to a picture: its source and options, and running it on a target."""
+
+import functools
+import reprlib
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from texbridge import checks
+from texbridge.convert.geometry import Mapping, Mappings, Size
+from texbridge.convert.lookups import NO_LOOKUP, open_lookup
+from texbridge.convert.options import remembered
+from texbridge.convert.picture_options import check_opacity, picture_options
+from texbridge.convert.picture_regions import picture_regions
+from texbridge.convert.picture_spec import Request, Target, picture_params, picture_spec
+from texbridge.convert.plan import units
+from texbridge.convert.plan.params import Params
+from texbridge.convert.plan.passes import Plan
+from texbridge.convert.plan.planner import plan
+from texbridge.convert.plan.spec import Spec
+from texbridge.convert.run import Sink, runner_of
+from texbridge.convert.sinks.buffer import BufferSink
+from texbridge.convert.sources.base import batch_index
+from texbridge.convert.sources.memory import ArraySource
+from texbridge.convert.sources.opening import open_source
+from texbridge.convert.values import Values
+from texbridge.errors import BadTypeError, BadValueError
+from texbridge.gl import barriers
+from texbridge.gl.device import Device
+from texbridge.gl.formats import FORMATS
+from texbridge.gl.scratch import scratch_buffer
+
+_NO_VALUES = Values()
+_checked_values = remembered(Values.checked)
+
+
+class _Prepared:
+    """A request and its Spec. It hashes by identity, which is cheap."""
+
+    __slots__ = ("request", "spec")
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.spec = request, picture_spec(request)
+
+
+_prepared = functools.lru_cache(256)(_Prepared)
+
+
+@functools.lru_cache(256)
+def _plan(prepared: _Prepared, frame: Size, mapping: Mapping | None) -> Plan:
+    mappings = None if mapping is None else Mappings.of([mapping])
+    return plan(prepared.spec, picture_regions(prepared.request, frame, mappings), 1)
+
+
+@functools.lru_cache(256)
+def _params(prepared: _Prepared, values: Values, wide_range: bool) -> Params:
+    return picture_params(prepared.spec, prepared.request, values, wide_range)
+
+
+class PictureCall:
+    """A source with the options of `to_render_texture`, checked. Use it inside the guard.
+
+    Call `plan_for` with the target, then `run` with a sink for it.
+    """
+
+    __slots__ = (
+        "_blends",
+        "_changing",
+        "_mask",
+        "_params",
+        "_values",
+        "device",
+        "frame",
+        "lookup",
+        "mapping",
+        "options",
+        "plan",
+        "source",
+        "spec",
+    )
+
+    plan: Plan | None  # None where there is nothing to draw.
+    spec: Spec
+
+    def __init__(
+        self,
+        device: Device,
+        tensor: Any,
+        target_size: Size | None,
+        /,
+        *,
+        batch: Any = None,
+        lut: Any = None,
+        mapping: Any = None,
+        feather: Any = 0.0,
+        opacity: Any = None,
+        mask: Any = None,
+        mask_mapping: Any = None,
+        scale: Any = None,
+        bias: Any = None,
+        mean: Any = None,
+        std: Any = None,
+        background: Any = None,
+        **shaping: Any,
+    ) -> None:
+        """`target_size` may settle the layout of a tensor that could have either."""
+        self.device, options = device, picture_options(**shaping)
+        self.options, self._values, self._blends = options, _NO_VALUES, opacity is not None
+        if not scale is bias is mean is std is background is None:
+            self._values = _checked_values(
+                scale=scale, bias=bias, mean=mean, std=std, background=background
+            )
+        item = 0 if batch is None else checks.whole("batch", batch)
+        self.mapping = mapping = None if mapping is None else _checked_mapping(mapping)
+        is_paste = mapping is not None and not isinstance(mapping, Mapping)
+        self.source = source = open_source(
+            device,
+            tensor,
+            layout=options.layout,
+            item=None if is_paste else item,
+            target_size=mapping.size if mapping else target_size or options.size,
+            alpha=options.alpha,
+        )
+        if is_paste:
+            layer = _first_pasted(len(mapping), source.pixels.layers, batch)
+        else:
+            layer = 0 if source.is_one_item else batch_index(item, source.pixels.layers)
+        self.frame: Size = getattr(mapping, "source_size", source.pixels.size)
+        self.lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
+        if type(opacity) is not float or not 0 <= opacity <= 1:
+            opacity = check_opacity(opacity)
+        self._changing = opacity, feather and _checked_feather(feather, mapping), layer
+        self._mask: PictureCall | None = None
+        if mask is not None:
+            self._mask = self._open_mask(mask, mask_mapping, batch)
+        elif mask_mapping is not None:
+            raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
+
+    def _open_mask(self, mask: Any, mapping: Any, batch: Any) -> "PictureCall":
+        """A mask is resized to the target by a conversion of its own."""
+        options = self.options
+        shaping = {"fit": options.fit, "flip": options.flip, "origin": options.origin}
+        call = PictureCall(self.device, mask, None, filter="bilinear", **shaping)
+        pixels = call.source.pixels
+        if pixels.channels != 1:
+            raise BadValueError(
+                f"The mask has {pixels.channels} channels{pixels.read_as}; expected one. Pick it "
+                "with tb.to_tensor(mask, channels=...)."
+            )
+        # A mask lies where the tensor does, unless it has the size of the whole frame instead.
+        if mapping is None and not self.frame == pixels.size != self.source.pixels.size:
+            mapping = self.mapping
+        is_batch = (len(getattr(mask, "shape", ())) == 4 and mask.shape[0] > 1) or pixels.layers > 1
+        if is_batch or mapping is not None:
+            batch = batch if is_batch else 0
+            call = PictureCall(
+                self.device, mask, None, filter="bilinear", mapping=mapping, batch=batch, **shaping
+            )
+        if mapping is None:
+            call.frame = self.frame
+        return call
+
+    @property
+    def has_background(self) -> bool:
+        return self._values.background is not None
+
+    @property
+    def natural_size(self) -> Size:
+        """The size of a picture that is made anew."""
+        if self.mapping == () and self.options.size is None:
+            raise BadValueError(
+                "There are no mappings to take a size from. Pass size= or a target."
+            )
+        return self.options.size or self.frame
+
+    def plan_for(self, target: Target) -> None:
+        """Work out `spec` and `plan`. Whatever can be refused is refused here."""
+        mapping, values, lookup, runner = (
+            self.mapping,
+            self._values,
+            self.lookup,
+            runner_of(self.device),
+        )
+        prepared = _prepared(
+            Request(
+                self.options,
+                self.source.pixels,
+                lookup.look,
+                target,
+                runner.hardware,
+                "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste",
+                self._blends,
+                self._mask is not None,
+                values.background is not None,
+                values is not _NO_VALUES and values.is_scaled,
+            )
+        )
+        self.spec = spec = prepared.spec
+        params = _params(prepared, values, lookup.wide_range)
+        self._params = (
+            params if self._changing == params[6:] else Params(*params[:6], *self._changing)
+        )
+        if self._params.feather and not spec.sample.soft_edges:
+            raise BadValueError("feather= fades into a target of colours, but there is none.")
+        if spec.fetch.pixels.element.is_integer:
+            self._check_integers()
+        if mapping is None or isinstance(mapping, Mapping):
+            self.plan = _plan(prepared, self.frame, mapping)
+        elif len(mapping) or target.is_new:
+            self.plan = self._plan_paste(prepared, mapping)
+        else:
+            self.plan = None
+        if self.plan and not self.plan.steps:
+            runner.prepare(self.plan)
+            self.plan = None
+        if self._mask:
+            place: dict[str, Any] = {"viewport_size": target.viewport_size, "cut": target.cut}
+            self._mask.plan_for(
+                Target("buffer", target.size, FORMATS["r32f"], is_new=True, **place)
+            )
+
+    def _plan_paste(self, prepared: _Prepared, mappings: Any) -> Plan:
+        count = len(mappings)
+        if not count:  # One empty region gives a new picture its padding.
+            mappings = Mappings.of(
+                [Mapping(self.natural_size, (1, 1), (0, 0, 1, 0, 0, 1), (0,) * 4)]
+            )
+        regions = picture_regions(prepared.request, mappings.source_size, mappings)
+        return plan(prepared.spec, regions, count)
+
+    def _check_integers(self) -> None:
+        """Refuse an array of wide integers that would come out white, as levels up to 255 do."""
+        spec, source = self.spec, self.source
+        is_plain = not (self._values.is_scaled or spec.shade.look.kind in ("colormap", "palette"))
+        if is_plain and spec.store.element.one > 1 and isinstance(source, ArraySource):
+            highest = np.max(source.array, initial=0)
+            if highest > 1:
+                raise BadValueError(
+                    f"The array holds {source.array.dtype} values up to {highest}, which are read "
+                    "as they are, but the target shows 0..1. For a picture, convert it to uint8; "
+                    "for labels, pass lut=tb.Palette(...); or pass scale=."
+                )
+
+    def run(self, sink: Sink) -> None:
+        """Dispatch the plan. The caller puts the barriers before and after."""
+        device, mask = self.device, self._mask
+        assert self.plan is not None
+        if mask:
+            store = mask.spec.store
+            resized = scratch_buffer(device, "mask", store.size[1] * store.row_bytes)
+            mask.run(BufferSink(store, resized))
+            device.barrier(barriers.SHADER_USES)
+            resized.bind_texels(units.MASK)
+        self.lookup.bind(device)
+        runner_of(device).run(self.plan, self.source, sink, self._params, self.lookup.uniforms)
+
+
+def _checked_mapping(mapping: Any) -> Mapping | Mappings | tuple[()]:
+    if isinstance(mapping, Mapping | Mappings):
+        return mapping
+    if not isinstance(mapping, Sequence) or not all(isinstance(m, Mapping) for m in mapping):
+        raise BadTypeError(
+            f"mapping is {reprlib.repr(mapping)}; expected what transform.mapping(source) returns."
+        )
+    return Mappings.of(mapping) if mapping else ()
+
+
+def _first_pasted(count: int, layers: int, batch: Any) -> int:
+    """Return the batch item that the first of `count` mappings takes."""
+    if (batch is None and count == layers) or (batch == 0 and layers == 1):
+        return 0
+    if batch is None or not 0 <= batch <= layers - count:
+        raise BadValueError(
+            f"There are {count} mappings for a batch of {layers}. Give one for each item, or pass "
+            "batch= to say which item the first one takes."
+        )
+    return int(batch)
+
+
+def _checked_feather(feather: Any, mapping: object) -> float:
+    width = checks.number("feather", feather)
+    if width < 0 or mapping is None:
+        raise BadValueError(
+            f"feather is {feather!r}; expected 0 or more pixels, and a mapping= to fade."
+        )
+    return width

@@ -1,0 +1,1 @@
+"""From a frozen description of a conversion to a list of passes. Nothing here calls GL."""

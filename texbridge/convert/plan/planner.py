@@ -1,0 +1,104 @@
+"""From a Spec and its regions to a Plan."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from texbridge.convert.plan import paste, pointwise, separable, software, units
+from texbridge.convert.plan import regions as columns
+from texbridge.convert.plan.job import Job
+from texbridge.convert.plan.method import GROUP, choose, grid, later_methods, shaped
+from texbridge.convert.plan.passes import WHOLE_SOURCE, Pass, Plan, Work
+from texbridge.convert.plan.spec import Spec
+from texbridge.gl import barriers
+from texbridge.gl.shader_source import Variant
+
+_PLANNERS = {
+    "direct": pointwise,
+    "warp": pointwise,
+    "separable": separable,
+    "paste": paste,
+    "blocks": software,
+}
+_TILE_ROWS = 16
+RANGE_BYTES = 16
+
+
+def plan(spec: Spec, regions: np.ndarray, count: int) -> Plan:
+    """Plan `count` output items. There is one region for all of them, or one for each."""
+    job = Job(spec, regions, count)
+    method = choose(spec, regions, job.extent)
+    if spec.hardware.tuning.software:
+        method = software.adapt(job, method)
+    made: Plan = _PLANNERS[method.kernel].plan(job, method)
+    later_kernels, later_work = _for_later(spec)
+    range_passes = _range_passes(job) if spec.shade.look.auto_range else ()
+    in_use = [work.purpose for work in made.work]
+    table = made.region_table
+    if job.has_table and table is None:
+        table = columns.packed(regions).tobytes()
+    return dataclasses.replace(
+        made,
+        kernels=tuple(
+            dict.fromkeys((*later_kernels, *made.kernels, *(each.kernel for each in range_passes)))
+        ),
+        work=(*made.work, *(work for work in later_work if work.purpose not in in_use)),
+        region_table=table,
+        range_passes=range_passes,
+    )
+
+
+@functools.lru_cache(256)
+def _for_later(spec: Spec) -> tuple[tuple[Variant, ...], tuple[Work, ...]]:
+    """Return the kernels and the memory that moving regions may need, to make them in advance."""
+    methods, tuning = later_methods(spec), spec.hardware.tuning
+    if tuning.software:
+        methods = software.later_methods(spec, methods)
+    kernels = [each for m in methods for each in _PLANNERS[m.kernel].kernels(spec, m)]
+    work = []
+    if any(method.sliced or method.kernel == "separable" for method in methods):
+        work.append(Work("work", tuning.work_bytes))
+    if any(method.kernel == "separable" for method in methods):
+        work.append(Work("weights", separable.MOVING_WEIGHT_BYTES))
+    return tuple(kernels), tuple(work)
+
+
+@functools.lru_cache(64)
+def _range_kernel(spec: Spec) -> Variant:
+    defines = (
+        *units.DEFINES,
+        *spec.fetch.defines(),
+        *spec.sample.defines(),
+        *spec.shade.defines(),
+        *shaped(GROUP),
+        ("ALIGNED_QUADS", True),
+        ("TILE_ROWS", _TILE_ROWS),
+    )
+    return Variant.of("kernels/extremes.comp", defines, spec.hardware.tuning.software)
+
+
+def _range_passes(job: Job) -> tuple[Pass, ...]:
+    spec, pictures = job.spec, job.regions[:, columns.PICTURE]
+    left, top = map(int, pictures[:, :2].min(0))
+    right, bottom = np.minimum(np.ceil(pictures[:, 2:].max(0)), spec.fetch.pixels.size).astype(int)
+    shape = -(-int(right) // 4), -(-int(bottom) // _TILE_ROWS), job.count
+    uniforms = (
+        *spec.fetch.uniforms(),
+        *spec.fetch.addresses(),
+        ("scanned", (left, top, int(right), int(bottom))),
+    )
+    return tuple(
+        Pass(
+            _range_kernel(spec),
+            grid(GROUP, *shape),
+            (*uniforms, ("secondRound", second)),
+            shape[0] * shape[1] * shape[2],
+            4 * _TILE_ROWS,
+            WHOLE_SOURCE,
+            ("range", 0, RANGE_BYTES),
+            barriers.SHADER_USES if second else 0,
+            stores=False,
+        )
+        for second in range(1 + spec.shade.double)
+    )

@@ -1,0 +1,46 @@
+// The lowest and the highest finite value of a picture, for a colormap's automatic range.
+// Each thread scans a tile of 4 by TILE_ROWS pixels.
+layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
+
+#define FILTERS 0
+#include "lib/fetch.glsl"
+#include "lib/ordered_floats.glsl"
+#if SOFTWARE
+#include "software/fetch_quad.glsl"
+#endif
+
+uniform ivec4 scanned;  // The part of the source that is shown: left, top, right and bottom.
+// Floats cannot tell close doubles apart, so a second round measures them from the first's lowest.
+uniform int secondRound;
+
+// A pair for each round. All start at 0 and can only grow, so the lowest is kept inverted.
+layout(std430, binding = 1) coherent buffer Extremes {
+    uint found[4];
+};
+
+void main() {
+    ivec2 corner = ivec2(gl_GlobalInvocationID.xy) * ivec2(4, TILE_ROWS);
+    selectItem(int(gl_WorkGroupID.z));
+    if (corner.x >= scanned.z) return;
+    float origin = secondRound != 0 ? fromOrdered(~found[0]) : 0.0;
+    float low = INFINITY, high = -INFINITY;
+    for (int y = max(corner.y, scanned.y); y < min(corner.y + TILE_ROWS, scanned.w); y++) {
+#if SOFTWARE
+        Quad quad = fetchQuad(ivec2(corner.x, y));
+#else
+        Quad quad;
+        for (int i = 0; i < 4; i++) quad[i] = fetch(ivec2(min(corner.x + i, scanned.z - 1), y));
+#endif
+        for (int i = 0; i < 4; i++) {
+            float value = float(mappedValue(quad[i]) - origin);
+            int x = corner.x + i;
+            bool counts = all(bvec3(x >= scanned.x, x < scanned.z, abs(value) < INFINITY));
+            low = min(low, counts ? value : low);
+            high = max(high, counts ? value : high);
+        }
+    }
+    if (low > high) return;
+    int pair = 2 * secondRound;
+    if (~toOrdered(low) > found[pair]) atomicMax(found[pair], ~toOrdered(low));
+    if (toOrdered(high) > found[pair + 1]) atomicMax(found[pair + 1], toOrdered(high));
+}

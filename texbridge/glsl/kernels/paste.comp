@@ -1,0 +1,65 @@
+// Many batch items onto one picture. Each thread averages the regions that cover its pixel.
+layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
+
+#include "lib/start.glsl"
+
+// The output is cut into bands of columns and bands of rows. Behind the regions, the table has a
+// bit set for each band, with a bit for each region that reaches into it.
+uniform ivec2 bandSets;  // The texels at which the columns' and the rows' sets start.
+uniform int setTexels;
+uniform int isOpaque;  // Whether the regions leave nothing of the target to fade into.
+uniform float mostSpan;  // A stronger shrink skips taps, to stay within a thread's budget.
+
+#if TAPS
+#include "lib/sample_direct.glsl"
+Pixel sampleRegion(Region region, ivec2 at) {
+    return samplePixel(region, at);
+}
+#else
+#include "lib/sample_warp.glsl"
+Pixel sampleRegion(Region region, ivec2 at) {
+    return meanOf(sumTaps(region, at, 0, ivec2(ceil(spanOf(region) / mostSpan))));
+}
+#endif
+
+float pasted;
+
+Pixel sampleAll(ivec2 at) {
+    ivec2 sets = bandSets + at / BAND_PIXELS * setTexels;
+    Pixel sum = Pixel(0.0);
+    float total = 0.0, heaviest = 0.0;
+    int texel = 0;
+    do {
+        uvec4 bits = texelFetch(regions, sets.x + texel) & texelFetch(regions, sets.y + texel);
+        while (bits != uvec4(0)) {
+            int word = bits.x != 0u ? 0 : bits.y != 0u ? 1 : bits.z != 0u ? 2 : 3;
+            uvec4 chosen = uvec4(equal(ivec4(word), ivec4(0, 1, 2, 3)));
+            uvec4 only = bits * chosen;
+            int item = 128 * texel + 32 * word + findLSB(only.x | only.y | only.z | only.w);
+            bits &= bits - chosen;
+
+            selectItem(item);
+            Region region = regionOf(item);
+            float weight = coverageOf(region, at);
+            Pixel value = sampleRegion(region, at);
+            total += weight;
+#if WHOLE_NUMBERS
+            // Labels and IDs cannot be averaged, so the region with the most weight decides.
+            sum = mix(sum, value, bvec4(all(bvec2(weight > 0.0, weight >= heaviest))));
+            heaviest = max(heaviest, weight);
+#else
+            sum += mix(Pixel(0.0), value * weight, bvec4(weight > 0.0));
+#endif
+        }
+    } while (++texel < setTexels);
+    pasted = isOpaque != 0 ? float(total > 0.0) : min(total, 1.0);
+    return WHOLE_NUMBERS != 0 ? sum : sum / max(total, 1e-30);
+}
+
+#define samplePixel(region, at) sampleAll(at)
+#define COVERAGE(region, at) pasted
+#include "lib/main.glsl"
+
+void main() {
+    convertRun();
+}

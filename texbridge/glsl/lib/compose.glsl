@@ -1,0 +1,73 @@
+// Combining a shaded pixel with what the target holds, on the way back to a picture.
+#define REPLACE 0  // The target is not read.
+#define MIX 1  // All four channels move towards the pixel's.
+#define OVER 2  // The pixel's alpha counts too, as in GL's usual blending.
+
+#if MASKED
+// The mask, already resized to the target: a float for each pixel, in rows of whole texels.
+layout(binding = MASK_UNIT) uniform usamplerBuffer mask;
+uniform int maskRowTexels;
+#endif
+
+// The mask at four pixels, from the multiple of four at or before `at.x`.
+vec4 maskAround(ivec2 at) {
+#if MASKED
+    vec4 values = uintBitsToFloat(texelFetch(mask, at.y * maskRowTexels + (at.x >> 2)));
+    return min(mix(vec4(0.0), values, greaterThan(values, vec4(0.0))), 1.0);
+#else
+    return vec4(1.0);
+#endif
+}
+
+// An 8×8 Bayer matrix, scaled to lie strictly between -0.5 and 0.5.
+float ditherOffset(ivec2 at) {
+    int x = at.x ^ at.y, y = at.y;
+    int rank = (x & 1) << 5 | (y & 1) << 4 | (x & 2) << 2 | (y & 2) << 1 | (x & 4) >> 1 | (y & 4) >> 2;
+    return (float(rank) - 31.5) / 64.0;
+}
+
+// Exact at both ends, where mix() would turn an infinity into NaN.
+Pixel blend(Pixel under, Real underShare, Pixel pixel, Real share) {
+    precise Pixel sum = mix(under * underShare, Pixel(0.0), bvec4(underShare == 0.0))
+        + mix(pixel * share, Pixel(0.0), bvec4(share == 0.0));
+    return mix(mix(sum, pixel, bvec4(all(bvec2(underShare == 0.0, share == 1.0)))), under,
+               bvec4(share == 0.0));
+}
+
+// COLOUR_ALPHA says what the shaded pixel's fourth channel is.
+Pixel compose(Pixel pixel, float coverage, float masked, Pixel under, ivec2 at) {
+#if TO_TENSOR
+    return pixel;
+#else
+#if SINK_ONE && (COMPOSE == OVER || BACKGROUND || BLENDS)
+    // A normalised target clamps first, as in GL's own blending. NaN shows as 0.
+    pixel = clamp(mix(pixel, Pixel(0.0), isnan(pixel)), SINK_KIND == SIGNED ? -1.0 : 0.0, 1.0);
+#endif
+#if BACKGROUND
+    if (COLOUR_ALPHA == DATA) pixel.a = 1.0;
+    pixel.a = clamp(pixel.a, 0.0, 1.0);
+    pixel = overBackground((COLOUR_ALPHA == PREMULTIPLIED ? pixel : premultiplied(pixel)) * masked);
+    masked = 1.0;
+#elif SINK_STRAIGHT && COLOUR_ALPHA == PREMULTIPLIED
+    pixel = unpremultiplied(pixel);
+#endif
+
+#if COMPOSE == REPLACE
+    pixel = mix(pad, pixel, bvec4(coverage > 0.0));
+#elif COMPOSE == MIX
+    Real share = coverage * masked * opacity;
+    pixel = blend(under, 1.0 - share, pixel, share);
+#else
+    Real amount = coverage * masked * opacity;
+    Real alpha = amount > 0.0 && pixel.a > 0.0 ? min(pixel.a, 1.0) * amount : 0.0;
+    if (COLOUR_ALPHA != PREMULTIPLIED) pixel.a = 1.0;
+    pixel = blend(under, 1.0 - alpha, pixel, COLOUR_ALPHA == PREMULTIPLIED ? amount : alpha);
+#endif
+#if DITHER_LEVELS
+    // The offset is under half a level, so a value that the target can hold stays as it is.
+    const vec3 LEVELS = vec3(DITHER_LEVELS, DITHER_GREEN_LEVELS, DITHER_LEVELS);
+    pixel.rgb = floor(pixel.rgb * LEVELS + (0.5 + ditherOffset(at))) / LEVELS;
+#endif
+    return pixel;
+#endif
+}

@@ -1,0 +1,128 @@
+// Where each output pixel lies in the source. The twin of convert/plan/regions.py.
+//
+// A float is a thousandth of a pixel off at the far side of an 8K picture, and doubles are slow.
+// So the host splits each number into a whole part, a 32-bit fraction and a float32 residual.
+struct Region {
+    ivec4 origin;  // The centre of output pixel (0, 0): the whole parts, then the fractions.
+    ivec4 across, down;  // The steps to the next output pixel, in the same form.
+    vec4 residuals;  // What those two steps leave out.
+    vec4 picture;  // The part of the source that may be read: left, top, right and bottom.
+    vec4 shown;  // The part of the output that is not padding.
+    vec4 margins;  // Huge for each edge of the picture that a feather leaves alone, or else 0.
+};
+
+#if REGION_TABLE
+layout(binding = REGION_UNIT) uniform usamplerBuffer regions;
+
+Region regionOf(int item) {
+    ivec4 words[7];
+    for (int n = 0; n < 7; n++) words[n] = ivec4(texelFetch(regions, 7 * item + n));
+    return Region(words[0], words[1], words[2], intBitsToFloat(words[3]), intBitsToFloat(words[4]),
+                  intBitsToFloat(words[5]), intBitsToFloat(words[6]));
+}
+#else
+uniform ivec4 regionOrigin;
+uniform ivec4 regionAcross;
+uniform ivec4 regionDown;
+uniform vec4 regionResiduals;
+uniform vec4 regionPicture;
+uniform vec4 regionShown;
+uniform vec4 regionMargins;
+
+Region regionOf(int item) {
+    return Region(regionOrigin, regionAcross, regionDown, regionResiduals, regionPicture,
+                  regionShown, regionMargins);
+}
+#endif
+
+struct Position {
+    ivec2 base;
+    vec2 fraction;
+};
+
+const float FRACTION_UNIT = 1.0 / 4294967296.0;
+// A position this close below a pixel's edge is on the edge, and only rounding moved it.
+const float TIE = 1.0 / 4194304.0;
+
+// The output's two steps, in source pixels, as the columns of a matrix.
+mat2 stepsOf(Region region) {
+    vec4 steps = vec4(region.across.xy, region.down.xy)
+        + (vec4(region.across.zw, region.down.zw) * FRACTION_UNIT + region.residuals);
+    return ROTATED != 0 ? mat2(steps) : mat2(steps.x, 0.0, 0.0, steps.w);
+}
+
+// How many source pixels one output pixel spans, along the source's axes.
+vec2 spanOf(Region region) {
+    mat2 steps = stepsOf(region);
+    if (ROTATED == 0) return abs(vec2(steps[0].x, steps[1].y));
+    return sqrt(steps[0] * steps[0] + steps[1] * steps[1]);
+}
+
+void advance(inout ivec2 base, inout uvec2 fraction, ivec4 step, ivec2 count) {
+    ivec2 high, low;
+    uvec2 carry;
+    imulExtended(step.zw, count, high, low);
+    fraction = uaddCarry(fraction, uvec2(low), carry);
+    base += step.xy * count + high + ivec2(carry);
+}
+
+// Where an output pixel's centre lies in the source.
+Position positionOf(Region region, ivec2 at) {
+    ivec2 base = region.origin.xy;
+    uvec2 fraction = uvec2(region.origin.zw);
+#if ROTATED
+    advance(base, fraction, region.across, at.xx);
+    advance(base, fraction, region.down, at.yy);
+    vec2 residual = mat2(region.residuals) * vec2(at);
+#else
+    advance(base, fraction, ivec4(region.across.xz, region.down.yw).xzyw, at);
+    vec2 residual = region.residuals.xw * vec2(at);
+#endif
+    return Position(base, vec2(fraction) * FRACTION_UNIT + residual);
+}
+
+// The first and the last source pixel that may be read.
+ivec4 readable(Region region) {
+    return ivec4(floor(region.picture.xy), ceil(region.picture.zw) - 1.0);
+}
+
+// With edge or mirror padding, a pixel of the padding is a copy of this output pixel.
+ivec2 unpadded(Region region, ivec2 at) {
+    if (PAD_MODE <= CONSTANT) return at;
+    ivec4 shown = ivec4(region.shown);
+    return shown.xy + wrapped(at - shown.xy, max(shown.zw - shown.xy, 1), PAD_MODE);
+}
+
+// How much of the picture an output pixel shows: 0 in the padding, and less than 1 in a soft edge.
+float coverageOf(Region region, ivec2 at) {
+    if (PADDED == 0) return 1.0;
+    vec2 centre = vec2(at) + 0.5;
+    bvec4 shown = bvec4(greaterThan(centre, region.shown.xy), lessThan(centre, region.shown.zw));
+    Position position = positionOf(region, at);
+    vec4 depth = (position.base.xyxy - region.picture + position.fraction.xyxy) * vec4(1, 1, -1, -1);
+    bool inside = all(greaterThan(depth, vec4(-TIE, -TIE, TIE, TIE)));
+    float coverage = float(inside);
+#if SOFT_EDGES
+    mat2 steps = stepsOf(region);
+    bool slanted = ROTATED != 0 && ANTIALIAS != 0 && steps[0].x * steps[0].y != 0.0;
+    depth /= spanOf(region).xyxy;  // Now it counts output pixels.
+    // A feather fades inwards from the edge. Without one, a slanted edge is antialiased.
+    bool feathers = feather >= (slanted ? 1.0 : 1e-6);
+    vec4 ramps = clamp(feathers ? (depth + region.margins) / feather : depth + 0.5, 0.0, 1.0);
+    float soft = min(ramps.x, ramps.z) * min(ramps.y, ramps.w);
+    coverage = feathers ? coverage * max(soft, 1e-9) : slanted ? soft : coverage;
+#endif
+    return all(shown) ? coverage : 0.0;
+}
+
+// Whether a source pixel, `offset` from an output pixel's position, overlaps a rotated region.
+bool overlapsRegion(Region region, ivec2 at, vec2 offset) {
+    if (ISOLATE == 0 || ROTATED == 0) return true;
+    mat2 steps = stepsOf(region);
+    if (steps[0].x * steps[0].y == 0.0) return true;  // The picture's bounds are the region's own.
+    vec2 squared = vec2(dot(steps[0], steps[0]), dot(steps[1], steps[1]));
+    vec2 centre = vec2(at) + 0.5 + offset * steps / squared;
+    vec2 reach = vec2(0.4999) * mat2(abs(steps[0]), abs(steps[1])) / squared;
+    return all(bvec4(greaterThan(centre + reach, region.shown.xy),
+                     lessThan(centre - reach, region.shown.zw)));
+}

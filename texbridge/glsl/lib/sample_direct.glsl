@@ -1,0 +1,39 @@
+// Sampling with a fixed number of taps a side: 0 is the same size, and 1 the nearest pixel.
+Pixel samplePixel(Region region, ivec2 at) {
+#if TAPS == 0
+    return fetch(min(at, sourceSize - 1));
+#else
+    ivec4 bounds = readable(region);
+    Position position = positionOf(region, at);
+#if TAPS == 1
+    return fetch(clamp(position.base + ivec2(position.fraction + TIE), bounds.xy, bounds.zw));
+#else
+    vec2 centre = position.fraction - 0.5, start = floor(centre) + 1.0 - TAPS / 2;
+    ivec2 first = position.base + ivec2(start);
+    start -= centre;
+    vec4 across = weigh(start.x + vec4(0, 1, 2, 3), 1.0);
+    vec4 down = weigh(start.y + vec4(0, 1, 2, 3), 1.0);
+    // Pillow drops the taps outside the picture. OpenCV, which does not antialias, repeats the edge.
+    const bool DROPS = ANTIALIAS != 0, ISOLATES = ISOLATE != 0 && ROTATED != 0;
+    vec4 sum = vec4(0.0);
+    float total = 0.0;
+    for (int y = 0; y < TAPS; y++) {
+        vec4 line = vec4(0.0);
+        float lineWeight = 0.0;
+        ivec2 tap;
+        for (int x = 0; x < TAPS; x++) {
+            tap = clamp(first + ivec2(x, y), bounds.xy, bounds.zw);
+            float weight = DROPS && tap.x != first.x + x ? 0.0 : across[x];
+            weight *= float(overlapsRegion(region, at, start + vec2(x, y)));
+            line += weighted(vec4(fetch(tap)), weight);
+            lineWeight += weight;
+        }
+        if (DROPS && ROUND_8BIT != 0) line = quantise(line / lineWeight) * lineWeight;
+        float weight = DROPS && tap.y != first.y + y ? 0.0 : down[y];
+        sum += weighted(line, weight);
+        total += lineWeight * weight;
+    }
+    return quantise(DROPS || ISOLATES ? sum / total : sum);
+#endif
+#endif
+}

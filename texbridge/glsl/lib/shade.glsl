@@ -1,0 +1,49 @@
+// The third stage: what happens to a sampled pixel before it is stored.
+#define LUT 1
+#define COLORMAP 2
+#define PALETTE 3
+
+#if LOOKUP
+#include "lib/lookup.glsl"
+#endif
+
+Pixel transfer(Pixel pixel) {
+    if (ENCODE_SRGB != 0) pixel.rgb = linearToSrgb(vec3(pixel.rgb));
+    if (DECODE_SRGB_LAST != 0) pixel.rgb = srgbToLinear(vec3(pixel.rgb));
+    return pixel;
+}
+
+// Undoes the weighing by alpha. Dividing by a small alpha magnifies a filter's overshoot.
+Pixel unweighted(Pixel pixel) {
+    if (!WEIGHS_BY_ALPHA) return pixel;
+    pixel = unpremultiplied(pixel);
+    return TO_TENSOR != 0 && SOURCE_ONE != 0 ? clamp(pixel, 0.0, 1.0) : pixel;
+}
+
+// Curves and LUTs are defined on straight colours.
+Pixel recolour(Pixel pixel) {
+    const bool DIVIDES = ALPHA == PREMULTIPLIED && LOOKUP + ENCODE_SRGB + DECODE_SRGB_LAST != 0;
+    if (DIVIDES) pixel = unpremultiplied(pixel);
+#if LOOKUP == LUT
+    pixel.rgb = grade(vec3(pixel.rgb));
+#endif
+    pixel = transfer(pixel);
+    return DIVIDES ? premultiplied(pixel) : pixel;
+}
+
+#if TO_TENSOR
+Pixel shade(Pixel pixel, float coverage) {
+    return scaleAndBias(mix(pad, swizzle(recolour(unweighted(pixel))), bvec4(coverage > 0.0)));
+}
+#else
+Pixel shade(Pixel pixel, float coverage) {
+#if LOOKUP == PALETTE
+    pixel = labelColour(float(ARGMAX != 0 ? pixel.r : scaleAndBias(pixel).r));
+#elif LOOKUP == COLORMAP
+    pixel = gradientColour(mappedValue(pixel));
+#else
+    pixel = WEIGHS_BY_ALPHA ? unweighted(pixel) : swizzle(scaleAndBias(pixel));
+#endif
+    return recolour(pixel);
+}
+#endif

@@ -1,0 +1,29 @@
+// A texture that the shader stores to itself.
+layout(binding = 0, IMAGE_LAYOUT) uniform IMAGE_TYPE target;
+
+// The texel of `sinkCorner`, and the step from one row to the next.
+uniform ivec3 sinkTexel;
+
+ivec2 texelAt(ivec3 at) {
+    return sinkTexel.xy + at.xy * ivec2(1, sinkTexel.z);
+}
+
+// We round by ourselves, so that every driver stores the same bits.
+IMAGE_TEXEL toTexel(Pixel pixel) {
+#if SINK_KIND == FLOATING
+    vec4 f = vec4(pixel);
+    if (SINK_BYTES == 4) return f;
+    return vec4(roundToHalf(f.x), roundToHalf(f.y), roundToHalf(f.z), roundToHalf(f.w));
+#else
+    Pixel whole = levels(pixel, SINK_KIND, SINK_BYTES, SINK_ONE);
+    return IMAGE_TEXEL(SINK_ONE == 0 ? whole : whole / Real(SINK_ONE));
+#endif
+}
+
+Quad loadRun(ivec3 at) {
+    return Quad(Pixel(imageLoad(target, texelAt(at))), Pixel(0.0), Pixel(0.0), Pixel(0.0));
+}
+
+void storeRun(ivec3 at, Quad pixels, int count) {
+    imageStore(target, texelAt(at), toTexel(pixels[0]));
+}

@@ -1,0 +1,17 @@
+// What every conversion kernel starts with.
+#include "lib/fetch.glsl"
+#include "lib/region.glsl"
+#if FILTERS
+#include "lib/filters.glsl"
+#endif
+#include "lib/sink.glsl"
+
+uniform int classCount;  // The channels that an argmax runs over.
+
+// Sets the source's layer and the channel group from the dispatch's third axis, and returns the item.
+int selectWork(int index) {
+    int item = SINK_WIDE != 0 ? index / groupCount : index;
+    channelGroup = SINK_WIDE != 0 ? index - item * groupCount : 0;
+    selectItem(item);
+    return item;
+}

@@ -1,0 +1,76 @@
+// The direct and the separable kernel as llvmpipe likes them. It pays for every invocation, so each
+// makes a block of ROWS rows of four pixels. The blocks of a picture form one flat list, so that no
+// SIMD lane idles on a narrow one.
+#include "lib/invocation.glsl"
+
+#include "lib/start.glsl"
+#include "software/fetch_quad.glsl"
+
+uniform int blockColumns;
+uniform double perBlockColumn;  // Its reciprocal, since llvmpipe divides integers lane by lane.
+
+struct Block {
+    Quad rows[ROWS];
+};
+
+#if FUSED
+#include "software/fused_filter.glsl"
+#else
+#include "lib/sample_direct.glsl"
+
+Block sampleBlock(Region region, ivec2 at) {
+    Block block;
+    for (int row = 0; row < ROWS; row++) {
+#if TAPS == 0
+        block.rows[row] = fetchQuad(ivec2(at.x, min(at.y + row, outputBox.w - 1)));
+#else
+        for (int i = 0; i < 4; i++) block.rows[row][i] = samplePixel(region, at + ivec2(i, row));
+#endif
+    }
+    return block;
+}
+#endif
+
+#if ARGMAX
+Block sampleWinners(Region region, ivec2 at) {
+    Pixel best[ROWS];
+    Block labels;
+    for (int row = 0; row < ROWS; row++) {
+        best[row] = Pixel(-INFINITY);
+        labels.rows[row] = Quad(0.0);
+    }
+    do {
+        Block logits = sampleBlock(region, at);
+        for (int row = 0; row < ROWS; row++) {
+            Quad planes = transpose(logits.rows[row]);
+            for (int i = 0; i < 4; i++) {
+                int label = channelGroup * 4 + i;
+                bvec4 wins = label < classCount ? greaterThan(planes[i], best[row]) : bvec4(false);
+                best[row] = mix(best[row], planes[i], wins);
+                labels.rows[row][0] = mix(labels.rows[row][0], Pixel(label), wins);
+            }
+        }
+    } while (++channelGroup * 4 < classCount);
+    for (int row = 0; row < ROWS; row++) labels.rows[row] = transpose(labels.rows[row]);
+    return labels;
+}
+#endif
+
+void main() {
+    int index = int(invocation()), strip = int((double(index) + 0.5lf) * perBlockColumn);
+    ivec2 at = outputBox.xy + ivec2(index - strip * blockColumns, strip) * ivec2(4, ROWS);
+    int item = selectWork(int(gl_WorkGroupID.z));
+    Region region = regionOf(firstItem + item);
+    if (at.y >= outputBox.w) return;
+#if ARGMAX
+    Block block = sampleWinners(region, at);
+#else
+    Block block = sampleBlock(region, at);
+#endif
+    for (int row = 0; row < ROWS; row++) {
+        ivec2 first = at + ivec2(0, row);
+        vec4 coverage;
+        for (int i = 0; i < 4; i++) coverage[i] = coverageOf(region, first + ivec2(i, 0));
+        if (row == 0 || first.y < outputBox.w) finishRun(first, item, block.rows[row], coverage);
+    }
+}
