@@ -105,8 +105,10 @@ def test_a_refused_thread_leaves_the_guard_free(ctx, device):
 
 def test_a_call_on_a_texture_verifies_its_context_once(ctx, device, monkeypatch):
     texture, checks = texture_of(ctx, PICTURE), []
-    out = tb.to_tensor(texture)
+    target = tb.to_render_texture(texture)
     real = device.context.is_current
     monkeypatch.setattr(device.context, "is_current", lambda: checks.append(1) or real())
-    tb.to_tensor(texture, out=out)
+    x = tb.to_tensor(texture)
     assert len(checks) == 1
+    tb.to_render_texture(x, target)
+    assert len(checks) == 2

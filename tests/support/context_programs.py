@@ -116,6 +116,9 @@ def headless_objects_in_a_window():
         assert (buffer.ctx, buffer.read()) == (ctx, PICTURE.tobytes())
     for thing in (kept, texture):
         assert tb.to_render_texture(thing, ctx.texture(SIZE, 3)).read() == PICTURE[::-1].tobytes()
+    refused(lambda: on_gpu([texture, tb.load_texture(PICTURE)]), "than the headless one")
+    assert_array_equal(on_gpu([on_gpu(texture), tb.load_texture(PICTURE)]), [PICTURE] * 2)
+    assert_array_equal(on_gpu([tb.load_texture(PICTURE), texture, texture]), [PICTURE] * 3)
     refused(lambda: tb.to_screen(layers), "tb.to_tensor() first")
 
 

@@ -104,12 +104,18 @@ class ShareGroup:
 
     def require_same(self, current: "ShareGroup") -> None:
         """Refuse an object of this group in a call that runs on another."""
-        if self is not current:
-            self.require_current()
+        if self is current:
+            return
+        self.is_current()  # This notices a group that is gone, for the message.
+        on_this_thread = self.context.thread == threading.get_ident()
+        if current.headless and on_this_thread and not self.closed_because:
             raise StateError(
-                "This object belongs to another GL context than the others in this call. Use "
-                "objects of one context together, or pass its pixels as an array."
+                "This object belongs to another GL context than the headless one in which this "
+                "call runs. Make the call's headless textures again from tb.context(), or pass "
+                "them through tb.to_tensor() first. If this object's window was closed, make it "
+                "again."
             )
+        raise self._out_of_reach()
 
     def _out_of_reach(self) -> StateError:
         if self.closed_because:

@@ -2,6 +2,7 @@
 
 from ctypes import c_int
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import moderngl
 import numpy as np
@@ -26,8 +27,8 @@ def bring(device: Device, gl_object: Any) -> Any:
     if not isinstance(gl_object, moderngl.Texture) or gl_object.samples or gl_object.depth:
         raise StateError(
             f"This {type(gl_object).__name__} was made before the window, in a headless GL "
-            "context, and only colour textures and tensors can follow it there. Convert it with "
-            "tb.to_tensor() first, or make it again from tb.context()."
+            "context, and only tensors and 2D colour textures can follow it there. Make it again "
+            "from tb.context(), or, if it is a picture, pass it through tb.to_tensor() first."
         )
     swizzle = (c_int * 4)()
     with home.guard as state:
@@ -49,4 +50,7 @@ def bring(device: Device, gl_object: Any) -> Any:
     form = format.pixel_transfer
     gl.TexSubImage2D(GL.TEXTURE_2D, 0, 0, 0, width, height, *form, pixels.ctypes.data)
     gl.TexParameteriv(GL.TEXTURE_2D, GL.TEXTURE_SWIZZLE_RGBA, swizzle)
+    # The caller keeps only the copy's GL name, so something else must keep the copy alive.
+    copies = device.cached("copies", lambda _: WeakKeyDictionary[Any, Any]())
+    copies[gl_object] = copy
     return copy
