@@ -86,6 +86,7 @@ def test_gles_is_named(display, environment):
         "sharing_windows_one_after_another",
         "sharing_windows_on_two_threads",
         "the_screen_beside_an_offscreen_pass",
+        "a_first_call_with_a_multisampled_texture_bound",
         "show_inside_glfw",
     ],
 )

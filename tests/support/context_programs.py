@@ -13,7 +13,7 @@ from numpy.testing import assert_array_equal
 
 import texbridge as tb
 from support import hosts
-from support.host_state import gl, live_objects, snapshot
+from support.host_state import ask, get_error, gl, live_objects, snapshot
 from support.hosts import SIZE, Painter, bound_pixels, glfw_window, refused, screen_pixels
 from support.interrupts import at_every_line
 from support.pictures import noise, texture_of
@@ -308,6 +308,19 @@ def the_screen_beside_an_offscreen_pass():
     assert snapshot() == state
 
 
+def a_first_call_with_a_multisampled_texture_bound():
+    glfw_window()
+    texture, framebuffer = ask("GenTextures", 1)[0], ask("GenFramebuffers", 1)[0]
+    gl("BindTexture", 0x9100, texture)  # GL_TEXTURE_2D_MULTISAMPLE
+    gl("TexStorage2DMultisample", 0x9100, 4, 0x8058, *SIZE, 1)
+    gl("BindFramebuffer", DRAW_FRAMEBUFFER, framebuffer)
+    gl("FramebufferTexture", DRAW_FRAMEBUFFER, 0x8CE0, texture, 0)
+    state, ctx = snapshot(), tb.context()
+    assert (ctx.error, snapshot()) == ("GL_NO_ERROR", state)
+    tb.to_screen(PICTURE)
+    assert_array_equal(screen_pixels(ctx), PICTURE)
+
+
 def the_screen_in_qt(kind):
     from PySide6.QtOpenGL import QOpenGLWindow
     from PySide6.QtOpenGLWidgets import QOpenGLWidget
@@ -375,7 +388,7 @@ def gles():
         glfw.make_context_current(glfw.create_window(*SIZE, "host", None, None))
         refused(tb.context, "is OpenGL ES")
         refused(on_gpu, "setRenderableType")
-        assert gl("GetError") == 0
+        assert get_error() == 0
 
 
 def show_inside_glfw():

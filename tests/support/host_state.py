@@ -37,6 +37,11 @@ def gl(name, *arguments):
     return ctypes.CFUNCTYPE(ctypes.c_ubyte)(load_function("gl" + name))(*wide)
 
 
+def get_error():
+    """Return the pending error. `gl` keeps only a result's low byte, which is 0 for some errors."""
+    return ctypes.CFUNCTYPE(ctypes.c_uint)(load_function("glGetError"))()
+
+
 def ask(function, *arguments):
     values = (ctypes.c_int * 4)()
     gl(function, *arguments, values)

@@ -7,7 +7,7 @@ import moderngl
 import numpy as np
 
 import texbridge as tb
-from support.host_state import ask, gl, snapshot
+from support.host_state import ask, get_error, gl, snapshot
 from support.pictures import noise, texture_of
 
 SIZE, RESIZED = (160, 64), (210, 90)  # Windows has no narrower windows.
@@ -79,7 +79,7 @@ class Painter:
 
         self.draw()
         np.testing.assert_array_equal(bound_pixels(size), alone)
-        assert gl("GetError") == 0
+        assert get_error() == 0
         visits.append(size)
         return x
 

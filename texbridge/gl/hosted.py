@@ -85,6 +85,8 @@ class Hosted(NativeContext):
         with Guard(self._gl) as state:
             state.keep_for_adoption()
             self._wrap(windowed=True)
+            # moderngl causes an error if the bound framebuffer has other than a plain 2D texture.
+            self._gl.take_error()
 
     def is_current(self) -> bool:
         return self.get_handle() == self.handle and self._marker.is_here()
