@@ -36,21 +36,18 @@ def main(cameras, dtype, save, **options):
     ) as window:
         scene = Scene(window.ctx, (WIDTH, HEIGHT))
         batch = tb.Tensor.empty((cameras, 5, HEIGHT, WIDTH), dtype, layout="NCHW")
-        # A view in which every channel is a batch slot, so that each can have its own source.
-        planes = batch.reshape((-1, 1, HEIGHT, WIDTH))
         first = 0
 
         for seconds in window.frames():
             for camera in range(cameras):
                 scene.render(seconds, angle=math.tau * camera / cameras)
-                for plane, channel in enumerate("rgb"):
-                    tb.to_tensor(
-                        scene.colour, channels=channel, out=planes, batch=5 * camera + plane
-                    )
-                tb.to_tensor(scene.depth, DISTANCE, out=planes, batch=5 * camera + 3)
-                tb.to_tensor(scene.ids, out=planes, batch=5 * camera + 4)
+                # Each attachment goes straight into its own channels of this camera's item.
+                into = {"out": batch, "batch": camera}
+                tb.to_tensor(scene.framebuffer, attachment=0, channels=3, to_channel=0, **into)
+                tb.to_tensor(scene.framebuffer, DISTANCE, to_channel=3, **into)
+                tb.to_tensor(scene.framebuffer, attachment=1, to_channel=4, **into)
 
-            observations = batch.numpy()  # the step's only readback: hand this to your policy
+            observations = batch.numpy()  # The step's only readback. Hand it to your policy.
             balls = (observations[:, 4] >= 2).mean()
 
             first = (first + SHOWN * window.keys.count("n")) % cameras

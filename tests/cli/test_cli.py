@@ -8,7 +8,9 @@ from pathlib import Path
 
 import cmap
 import numpy as np
+import OpenEXR
 import pytest
+import tifffile
 from PIL import Image
 
 import texbridge as tb
@@ -243,3 +245,74 @@ def test_the_stages_overlap_in_bounded_memory(tmp_path):
     assert [each.source.name for each in batch.run(workers=2)] == [str(n) for n in range(50)]
     assert max(peaks) <= 6
     assert not held
+
+
+def test_to_tensor_flips_pads_and_rounds_sizes(texbridge):
+    common = "to-tensor a.png --dtype uint8 --overwrite -o x.npy"
+    texbridge(f"{common} --flip horizontal")
+    np.testing.assert_array_equal(np.load("x.npy")[0], PICTURE[:, ::-1])
+    for mode in ("edge", "reflect"):
+        texbridge(f"{common} --size 13x13 --fit letterbox --pad {mode}")
+        expected = np.pad(PICTURE, ((2, 2), (0, 0), (0, 0)), mode)
+        np.testing.assert_array_equal(np.load("x.npy")[0], expected)
+    texbridge(f"{common} --size 13x13 --fit letterbox --pad 1,0,0")
+    assert np.load("x.npy")[0, 0, 0].tolist() == [255, 0, 0]
+    save("wide.png", noise((108, 192, 3)))
+    texbridge("to-tensor wide.png -o y.npy --preset yolo --multiple-of 32")
+    assert np.load("y.npy").shape == (1, 3, 384, 640)
+    assert "--pad 114.0 is meant for" in texbridge(f"{common} --size 9x9 --pad 114", 1).err
+
+
+def test_to_tensor_knows_what_a_files_fourth_channel_is(texbridge):
+    pixels = np.uint8([[[255, 255, 255, 255], [255, 0, 0, 0]]])
+    save("cut.png", pixels)
+    tifffile.imwrite("bands.tif", pixels, photometric="rgb", extrasamples=["unspecified"])
+    for line, expected in {
+        "cut.png": [255, 255, 255, 128],
+        "cut.png --alpha data": [255, 128, 128, 128],
+        "bands.tif": [255, 128, 128, 128],
+        "cut.png --background blue --channels 3": [128, 128, 255],
+    }.items():
+        texbridge(f"to-tensor {line} -o x.npy --size 1x1 --overwrite")
+        np.testing.assert_allclose(np.load("x.npy").ravel() * 255, expected, 0, 0.51)
+
+
+def test_to_tensor_reads_a_small_picture_of_many_bands(texbridge):
+    bands = noise((3, 3, 7), np.float32)
+    tifffile.imwrite("bands.tif", bands, photometric="minisblack", planarconfig="contig")
+    texbridge("to-tensor bands.tif -o x.npy")
+    np.testing.assert_array_equal(np.load("x.npy")[0], bands)
+
+
+def test_to_image_converts_alpha_for_the_format(texbridge):
+    np.save("x.npy", np.float32([[[0.2, 0.4, 0.1, 0.5]]]))
+    texbridge("to-image x.npy -o straight.png --alpha premultiplied")
+    assert load("straight.png").ravel().tolist() == [102, 204, 51, 128]
+    texbridge("to-image x.npy -o flat.jpg --alpha straight --background white")
+    np.testing.assert_allclose(load("flat.jpg").ravel(), [153, 178.5, 140], 0, 2)
+    for alpha, factor in (("straight", 0.5), ("premultiplied", 1)):
+        texbridge(f"to-image x.npy -o {alpha}.exr --alpha {alpha}")
+        stored = OpenEXR.File(f"{alpha}.exr").channels()["RGBA"].pixels.ravel()
+        assert_close(stored, [0.2 * factor, 0.4 * factor, 0.1 * factor, 0.5])
+
+
+def test_to_image_flips_and_dithers(texbridge):
+    texbridge("to-image a.npy -o flipped.png --flip vertical")
+    np.testing.assert_array_equal(load("flipped.png"), PICTURE[::-1])
+    np.save("flat.npy", np.full((64, 64), 100.25 / 255, np.float32))
+    texbridge("to-image flat.npy -o noisy.png --dither")
+    assert set(np.unique(load("noisy.png"))) == {100, 101}
+    assert abs(load("noisy.png").mean() - 100.25) < 0.02
+
+
+def test_view_neither_bleeds_hidden_colours_nor_hides_data(texbridge):
+    stripes = np.tile(np.uint8([[0, 0, 255, 255], [255, 0, 0, 0]]), (1120, 880, 1))
+    save("stripes.png", stripes)
+    tifffile.imwrite("bands.tif", stripes[:1, 1:2], photometric="rgb", extrasamples=[0])
+    np.save("logits.npy", np.float32([1, 0, 0, 0, 0]) * np.ones((9, 9, 1), np.float32))
+    seen = {}
+    for name in ("stripes.png", "bands.tif", "logits.npy"):
+        texbridge(f"view {name} --headless --screenshot s.png --overwrite")
+        seen[name] = load("s.png")[280, 440].tolist()
+    assert seen["stripes.png"][0] <= 19 and seen["stripes.png"][2] >= 143
+    assert seen["bands.tif"] == seen["logits.npy"] == [255, 0, 0]

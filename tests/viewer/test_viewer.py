@@ -114,7 +114,7 @@ def test_show_raises_what_the_viewer_refuses(display, monkeypatch):
 
 def test_show_asks_for_a_doubtful_layout():
     for source in (np.zeros((1, 256, 8, 8)), tb.Tensor(np.zeros((1, 3, 8, 8)))):
-        with pytest.raises(ValueError, match="layout='NCHW'"):
+        with pytest.raises(ValueError, match=r"layout=.*NCHW"):
             tb.show(source)
 
 
@@ -142,3 +142,21 @@ def test_a_headless_screenshot_shows_transparency_over_the_backdrop(tmp_path):
     shot = np.asarray(Image.open(tmp_path / "s.png"))[: SIZE[1]]
     np.testing.assert_array_equal(shot[:, :440], enlarged(picture[:, :11, :3]))
     assert set(np.unique(shot[:, 440:])) == {32, 38}
+
+
+CLEARED = """
+import numpy as np
+import texbridge as tb
+
+picture = np.dstack([np.load("x.npy"), np.zeros((14, 22), np.uint8)])
+tb.show(tb.load_texture(picture), flip="horizontal", title="cleared")
+"""
+
+
+def test_a_render_target_shows_whatever_its_alpha_and_the_cursor_follows_a_flip(display, tmp_path):
+    picture = noise((14, 22, 3))
+    np.save(tmp_path / "x.npy", picture)
+    with on_screen(display, "cleared", "-c", CLEARED, cwd=tmp_path) as window:
+        window.expect_picture(enlarged(picture[:, ::-1]))
+        window.mouse(60, 100)
+        window.expect("x 20, y 2: ")

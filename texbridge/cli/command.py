@@ -17,20 +17,26 @@ _ENDS_KEPT = 400  # The characters that are shown from each end of a very long m
 # The library's remedies name keywords, such as overwrite=True or layout='NCHW'.
 _FLAG = re.compile(r"\b(overwrite|strip_metadata)=True\b")
 _KEYWORD = re.compile(
-    r"(?<= )(alpha|background|channels|dtype|filter|fit|from_channel|layout|multiple_of|pad|size)="
-    r"""(?:['"](\w+)['"]|(?=[ .,;]))"""
+    r"(?<= )(alpha|background|bias|channels|dither|dtype|filter|fit|from_channel|layout|mean|"
+    r"""multiple_of|pad|scale|size|std)=(?:['"](\w+)['"]|([\d.]*\d)(?= )|(?=[ .,;]))"""
 )
 
 
 def report(message: object, label: str = "error") -> None:
     """Print one line on stderr, whatever a file's name holds."""
     line = " ".join(str(message).split())
+    line = line.replace("lut=tb.Palette(...)", "--palette")
+    line = re.sub(r"(?<=To say which, ).*", "pass --layout NHWC or --layout NCHW.", line)
     line = _FLAG.sub(lambda found: _option(found[1]), line)
-    line = _KEYWORD.sub(lambda found: f"{_option(found[1])} {found[2] or ''}".rstrip(), line)
+    line = _KEYWORD.sub(_with_value, line)
     if len(line) > 2 * _ENDS_KEPT:
         line = f"{line[:_ENDS_KEPT]} ... {line[-_ENDS_KEPT:]}"
     printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
     click.echo(f"{label}: {printable}", err=True)
+
+
+def _with_value(found: re.Match[str]) -> str:
+    return " ".join(filter(None, [_option(found[1]), found[2], found[3]]))
 
 
 def _option(keyword: str) -> str:

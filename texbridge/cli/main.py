@@ -16,13 +16,14 @@ from texbridge.cli.info import facts
 from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
 from texbridge.cli.tour import take_tour
-from texbridge.convert.options import FILTERS, FITS
+from texbridge.convert.fitting import FITS
+from texbridge.convert.options import FILTERS
 from texbridge.convert.transform import Transform
 from texbridge.gl.context import current_device
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import check_not_inputs, check_picture_target, save_picture
 from texbridge.io.picture import Picture
-from texbridge.io.pictures import open_picture, read_picture
+from texbridge.io.pictures import load_picture, open_picture
 from texbridge.viewer.looks import look
 
 _ERASE_LINE = "\r\x1b[K"  # This takes the progress bar off a terminal.
@@ -79,6 +80,13 @@ def demo(
 @click.option("--size", type=shared.parse_size, metavar="WxH", help="Resize to this.")
 @click.option("--fit", type=click.Choice(FITS), help="How the picture meets --size.")
 @click.option("--filter", type=click.Choice(FILTERS), help="How it is resized.")
+@click.option("--multiple-of", type=int, metavar="N", help="Make both sides multiples of N.")
+@click.option(
+    "--pad",
+    type=shared.parse_numbers_or_name,
+    metavar="X[,X..]|MODE",
+    help="A letterbox's bars: values from 0 to 1, or edge, reflect or symmetric.",
+)
 @click.option("--dtype", metavar="NAME", help="By default, float32.")
 def to_tensor(
     inputs: list[Path],
@@ -151,7 +159,7 @@ def view(file: Path, **options: Any) -> None:
     if file.suffix.lower() == ".npy":
         array = read_npy(file)
     elif rendering.setdefault("layout", "NHWC") == "NHWC":
-        array = read_picture(file)
+        array, rendering["alpha"] = load_picture(file, rendering.get("alpha"))
     else:
         raise click.UsageError("--layout is for .npy files; a picture's channels come last")
     viewer.view(array, rendering, file.name, **window)

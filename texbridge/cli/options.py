@@ -10,6 +10,7 @@ import numpy as np
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import INTERPOLATIONS, Lut
 from texbridge.convert import presets
+from texbridge.convert.options import ALPHAS, FLIPS
 from texbridge.convert.transform import Transform
 from texbridge.errors import BadValueError
 from texbridge.io.picture_encoding import WRITABLE
@@ -60,6 +61,14 @@ def parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def parse_numbers_or_name(text: str) -> tuple[float, ...] | str:
+    """Take numbers, or else the name of a colour or a mode, which the library checks."""
+    try:
+        return parse_numbers(text)
+    except click.BadParameter:
+        return text
+
+
 def parse_channels(text: str) -> int | str:
     return int(text) if text.isdecimal() else text
 
@@ -104,6 +113,14 @@ tensor_options = together(
     ),
     click.option("--layout", type=click.Choice(["NHWC", "NCHW"]), help="Channels last, or first."),
     click.option("--channels", type=parse_channels, metavar="N|ORDER", help="1 to 4, or like bgr."),
+    click.option("--alpha", type=click.Choice(ALPHAS[1:]), help="What a fourth channel is."),
+    click.option(
+        "--background",
+        type=parse_numbers_or_name,
+        metavar="COLOUR",
+        help="Put transparency over this, such as white or 0.5,0.5,0.5.",
+    ),
+    click.option("--flip", type=click.Choice(FLIPS[1:]), help="Mirror the picture."),
     *(
         click.option(f"--{name}", type=parse_numbers, metavar="X[,X..]", help=text)
         for name, text in zip(
@@ -132,6 +149,7 @@ picture_options = together(
         help="The gradient's ends; by default, the data's.",
     ),
     click.option("--palette", metavar="NAME", help="Show labels or an argmax, as with tab20."),
+    click.option("--dither", is_flag=True, default=None, help="Hide banding with ordered noise."),
 )
 
 
@@ -168,13 +186,17 @@ def rendering_options(
         lookup = Colormap(colormap, ends or "auto")
     elif palette is not None:
         lookup = Palette(palette)
-    return given(_undoing(preset) if preset else {}) | given(rest | {"lut": lookup})
+    undoing = given(_undoing(preset)) if preset else {}
+    if isinstance(lookup, Colormap | Palette):  # These read channels by number.
+        undoing.pop("channels", None)
+    return undoing | given(rest | {"lut": lookup})
 
 
 def _undoing(preset: Transform) -> dict[str, Any]:
-    """Return the mean and std that stand for a preset's normalisation, however it is given."""
+    """Return the options that reverse a preset's normalisation and its order of channels."""
     mean, std = preset.mean, preset.std
     if preset.scale or preset.bias:
         std = 1 / np.array(preset.scale or [1.0])
         mean, std = (-np.array(preset.bias or 0.0) * std).tolist(), std.tolist()
-    return {"mean": mean, "std": std}
+    order = preset.channels if isinstance(preset.channels, str) else None
+    return {"mean": mean, "std": std, "channels": order}

@@ -9,6 +9,7 @@ import numpy as np
 from texbridge.cli.batch import Batch
 from texbridge.cli.folders import PICTURE_SUFFIXES
 from texbridge.cli.jobs import Job, plan_jobs
+from texbridge.color.lut import Lut
 from texbridge.convert.picture_options import check_keywords
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
@@ -16,28 +17,34 @@ from texbridge.convert.transform import Transform
 from texbridge.errors import BadValueError, TexbridgeError
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import picture_format, save_array, save_picture
+from texbridge.io.picture import Picture
 from texbridge.io.picture_encoding import WRITABLE
-from texbridge.io.pictures import read_picture
+from texbridge.io.pictures import open_picture
 from texbridge.tensor import dtypes
 from texbridge.tensor.layout import infer_layout, picture_shape
 
 DEPTHS = {"8": "uint8", "16": "uint16", "32": "float32"}
 
+_Pixels = tuple[np.ndarray, str | None]  # With what a fourth channel is, if that is known.
+
 
 def to_tensor_batch(
     inputs: Iterable[Path], output: Path, transform: Transform
-) -> Batch[np.ndarray, np.ndarray]:
+) -> Batch[Picture, np.ndarray]:
     if transform.dtype is not None and dtypes.is_bfloat16(dtypes.resolve(transform.dtype)):
         raise BadValueError("A .npy file cannot record bfloat16; use float16 or float32.")
 
-    def convert(pixels: np.ndarray, _: Job) -> np.ndarray:
-        with to_tensor(pixels, transform) as tensor:
+    def read(path: Path) -> Picture:
+        return open_picture(path, transform.alpha)
+
+    def convert(picture: Picture, _: Job) -> np.ndarray:
+        with to_tensor(picture, transform) as tensor:
             return tensor.numpy()
 
     plan = plan_jobs(
         inputs, output, reads=PICTURE_SUFFIXES, writes=[".npy"], suffix_for=lambda _: ".npy"
     )
-    return Batch(plan, read_picture, convert, save_array)
+    return Batch(plan, read, convert, save_array)
 
 
 def to_image_batch(
@@ -46,7 +53,7 @@ def to_image_batch(
     suffix: str | None,
     depth: str | None,
     options: dict[str, Any],
-) -> Batch[np.ndarray, np.ndarray]:
+) -> Batch[np.ndarray, _Pixels]:
     """Plan a picture for each batch item. `options` are those of `tb.to_image`."""
     check_keywords(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
 
@@ -56,12 +63,25 @@ def to_image_batch(
         except TexbridgeError:
             return 1  # Its job will report the error.
 
-    def convert(array: np.ndarray, job: Job) -> np.ndarray:
+    def convert(array: np.ndarray, job: Job) -> _Pixels:
         given = {"batch": job.item, "layout": options.get("layout") or infer_layout(array.shape)}
         given |= options
         dtype = _sample_type(array.dtype, depth, job.target)
         format = picture_format(_channel_count(array, given), dtype, coloured="lut" in given)
-        return to_array(array, format, **given)
+        held = WRITABLE[job.target.suffix.lower()].alpha
+        alpha = options.get("alpha")
+        if "lut" in given and not isinstance(given["lut"], Lut):
+            alpha = "straight"  # A colormap's or a palette's.
+        elif alpha == "premultiplied":
+            # The conversion gives straight colours. Dividing is needless if nothing else changes.
+            if alpha in held and given.keys().isdisjoint({"lut", "background"}):
+                del given["alpha"]
+            else:
+                alpha = "straight"
+        return to_array(array, format, **given), alpha
+
+    def write(pixels: _Pixels, target: Path, overwrite: bool) -> None:
+        save_picture(pixels[0], target, overwrite, alpha=pixels[1])
 
     plan = plan_jobs(
         inputs,
@@ -72,7 +92,7 @@ def to_image_batch(
         chosen=suffix,
         count_items=count_items,
     )
-    return Batch(plan, read_npy, convert, save_picture)
+    return Batch(plan, read_npy, convert, write)
 
 
 def _sample_type(dtype: np.dtype, depth: str | None, target: Path) -> str:
@@ -89,6 +109,8 @@ def _sample_type(dtype: np.dtype, depth: str | None, target: Path) -> str:
 
 
 def _channel_count(array: np.ndarray, options: dict[str, Any]) -> int:
+    if "background" in options:
+        return 3
     colours = getattr(options.get("lut"), "colours", None)
     if colours is not None:
         return 4 if colours[:, 3].min() < 1 else 3

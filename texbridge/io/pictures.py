@@ -27,15 +27,15 @@ def load_picture(source: PathLike | Image, alpha: str | None = None) -> tuple[ND
     That is `alpha` if the caller states it, and otherwise "straight", "premultiplied" or "data".
     The array has the stored dtype and every band. It may be read-only or not contiguous.
     """
-    picture = open_picture(source, straighten=alpha in (None, "straight"))
+    picture = open_picture(source, alpha)
     return picture.pixels, alpha or (picture.alpha if picture.pixels.shape[2] == 4 else "data")
 
 
-def open_picture(source: Any, *, straighten: bool = True) -> Picture:
+def open_picture(source: Any, alpha: str | None = None) -> Picture:
     """Decode a file, upright, or a Pillow image.
 
-    With `straighten`, a premultiplied TIFF or image gives straight colours, as Pillow would.
-    OpenEXR and JPEG XL always give the stored ones, as their own tools do.
+    A premultiplied TIFF or image gives straight colours, as in Pillow, unless the caller states
+    another `alpha`. OpenEXR and JPEG XL always give the stored ones, as their own tools do.
     """
     if isinstance(source, checks.loaded("PIL.Image", "Image")):
         picture, reader = _from_image(source), "pillow"
@@ -43,7 +43,9 @@ def open_picture(source: Any, *, straighten: bool = True) -> Picture:
         with reading(source) as file, _decoding(source):
             reader = _reader_name(file)
             picture = format_module(reader).decode(file).upright()
-    return picture.straight() if straighten and reader in ("pillow", "tiff") else picture
+    if alpha in (None, "straight") and reader in ("pillow", "tiff"):
+        return picture.straight()
+    return picture
 
 
 def read_picture(path: PathLike) -> NDArray[Any]:

@@ -16,11 +16,14 @@ import numpy as np
 from texbridge import checks
 from texbridge.color.lut import Lut
 from texbridge.convert.picture_options import check_keywords
-from texbridge.convert.sources.gl import GL_OBJECTS
-from texbridge.convert.sources.opening import to_host_array
+from texbridge.convert.sources.opening import (
+    is_array,
+    is_picture_file,
+    tensor_layout,
+    to_host_array,
+)
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
-from texbridge.convert.yuv import Yuv
 from texbridge.errors import (
     BadTypeError,
     BadValueError,
@@ -29,8 +32,9 @@ from texbridge.errors import (
     named_in_errors,
 )
 from texbridge.gl.buffer import check_size
+from texbridge.io.pictures import load_picture
 from texbridge.tensor import intake
-from texbridge.tensor.layout import infer_layout, picture_shape
+from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.tensor import Tensor
 
 
@@ -53,32 +57,30 @@ def show(
     options["batch"] = checks.whole("batch", options.get("batch", 0))
     if isinstance(options.get("lut"), moderngl.Texture3D):
         options["lut"] = _download_lut(options["lut"])
-    array = _download(tensor, options.get("origin", "bottom"))
-    options["layout"] = _layout(tensor, array.shape, options.get("layout"), options.get("mapping"))
+    array = _download(tensor, options)
     check_size(array.nbytes, "The array")
     _run_viewer((array, options, title, frames))
 
 
-def _layout(source: Any, shape: tuple[int, ...], asked: str | None, mapping: Any) -> str:
-    """Return the source's own layout, or the one asked for, or the one that its shape must have."""
-    picture_shape(shape, "NHWC")
-    is_tensor = isinstance(source, Tensor)
-    is_array = not isinstance(source, GL_OBJECTS) and (
-        hasattr(source, "shape") or isinstance(source, list | tuple)
-    )
-    own = source._given_layout if is_tensor else None if is_array else "NHWC"
-    if own and asked not in (None, own):
-        raise BadValueError(f"layout is {asked}, but the source's own is {own}. Leave it out.")
-    size = getattr(mapping, "size", None)
-    return own or asked or infer_layout(shape, bare=not is_tensor, target_size=size)
-
-
-def _download(source: Any, origin: Any) -> np.ndarray:
-    if isinstance(source, (*GL_OBJECTS, Yuv)):
-        source = to_tensor(source, origin=origin)
-    elif not isinstance(source, Tensor) and intake.is_on_cuda(source):
-        source = Tensor(source)
-    return source.numpy() if isinstance(source, Tensor) else to_host_array(source)
+def _download(source: Any, options: dict[str, Any]) -> np.ndarray:
+    """Return the source's values, and put into `options` what the bare array no longer says."""
+    layout, mapped_size = options.get("layout"), getattr(options.get("mapping"), "size", None)
+    if is_picture_file(source):
+        array, options["alpha"] = load_picture(source, options.get("alpha"))
+    elif isinstance(source, Tensor):
+        options["layout"] = tensor_layout(source, layout, mapped_size)
+        return source.numpy()
+    elif not is_array(source):  # It is a texture, a framebuffer or a video frame.
+        array = to_tensor(source, origin=options.get("origin", "bottom")).numpy()
+        options["alpha"] = options.get("alpha") or "data"  # A render target's alpha is often 0.
+    else:
+        array = Tensor(source).numpy() if intake.is_on_cuda(source) else to_host_array(source)
+        options["layout"] = layout or infer_layout(array.shape, target_size=mapped_size)
+        return array
+    if layout not in (None, "NHWC"):
+        raise BadValueError(f"layout is {layout}, but only arrays need one. Leave it out.")
+    options["layout"] = "NHWC"
+    return array
 
 
 def _download_lut(texture: moderngl.Texture3D) -> Lut:
@@ -95,7 +97,7 @@ def _run_viewer(request: tuple[Any, ...]) -> None:
     except (pickle.PicklingError, TypeError, AttributeError) as error:
         raise BadTypeError(
             f"An option cannot be sent to the viewer ({error}). lut= takes a Lut, a Colormap, a "
-            "Palette or a Texture3D, and mapping= takes a Mapping."
+            "Palette or a Texture3D, mapping= takes a Mapping, and mask= an array or a tensor."
         ) from None
     # The child must find the same packages as we did, and none from the current folder.
     path = os.pathsep.join(entry for entry in sys.path if entry)

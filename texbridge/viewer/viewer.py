@@ -2,12 +2,13 @@
 
 import functools
 import math
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
-from texbridge.convert.geometry import Roi
+from texbridge.convert.geometry import Mapping, Roi
 from texbridge.convert.sources.base import batch_index
 from texbridge.convert.to_picture import to_array, to_screen
 from texbridge.convert.to_tensor import to_tensor
@@ -26,6 +27,7 @@ HINTS = (
 _COLORMAPS = (None, "viridis", "magma", "turbo", "vik", "gray")
 _MOST_ZOOM, _LEAST_ZOOM = 4096, 1 / 4  # Relative to the size that fits the window.
 _MOST_VALUES_SHOWN = 4
+_PLACING_OPTIONS = {"size", "fit", "flip"}
 
 
 def view(array: np.ndarray, options: dict[str, Any], title: str, **window_options: Any) -> None:
@@ -45,6 +47,8 @@ class Viewer:
         self._items, self._height, self._width, self._channels = picture_shape(
             array.shape, self._layout
         )
+        if isinstance(mappings := options.get("mapping"), Sized):  # Each shows one batch item.
+            self._items = max(self._items - max(len(mappings) - 1, 0), 1)
         self._item = batch_index(options.get("batch", 0), self._items)
         self._channel: int | None = None  # None shows all the channels together.
         self._colormap: str | None = None
@@ -58,7 +62,7 @@ class Viewer:
         for key in window.input.keys:
             self._press(key)
         if self._picture is None:
-            self._picture = Tensor(to_array(self._array, "rgba8", **self._rendering())[None])
+            self._picture = self._render()
         size = np.array([self._picture.width, self._picture.height])
         area = np.array(window.area[2:])
         fitted = (area / size).min()
@@ -70,12 +74,24 @@ class Viewer:
             roi=Roi(*corner, *(area / scale)),
             size=window.area[2:],
             filter="nearest" if scale >= 1 else "bilinear",
+            alpha="straight",
         )
         to_screen(_checkerboard(window.area[2:]), viewport=window.area)
         to_screen(visible, viewport=window.area, opacity=1.0)
         cursor = window.input.cursor
         under = self._values_at(corner + (np.array(cursor) + 0.5) / scale) if cursor else ""
         window.status = "    ".join(filter(None, [*self._describe(), f"{scale:.0%}", under]))
+
+    def _render(self) -> Tensor:
+        """Return the current item and channels as straight RGBA, at the picture's own size."""
+        options = self._rendering()
+        pixels = to_array(self._array, "rgba8", **options)
+        # Only four channels pass for RGBA unasked. Logits would otherwise hide each other.
+        alpha = options.get("alpha") or ("data" if self._channels > 4 else "straight")
+        is_lookup = isinstance(options.get("lut"), Colormap | Palette)
+        if alpha == "data" and self._channels >= 4 and not is_lookup:
+            pixels[..., 3] = 255
+        return Tensor(pixels[None])
 
     def _press(self, key: str) -> None:
         if key in ("+", "=", "-"):
@@ -146,10 +162,13 @@ class Viewer:
     def _values_at(self, point: np.ndarray) -> str:
         """Describe the stored values behind a point of the picture."""
         size = self._width, self._height
-        mapping, resized = self._options.get("mapping"), self._options.get("size")
-        if resized:
-            fit = Transform(size=resized, fit=self._options.get("fit", "stretch"))
-            point = fit.mapping(mapping.source_size if mapping else size).to_source(point)
+        mapping = self._options.get("mapping")
+        if not isinstance(mapping, Mapping | None):
+            return ""  # Several batch items may lie behind one point.
+        placing = {name: self._options[name] for name in self._options.keys() & _PLACING_OPTIONS}
+        point = (
+            Transform(**placing).mapping(mapping.source_size if mapping else size).to_source(point)
+        )
         if mapping:
             point = mapping.to_tensor(point) * size / mapping.size
         x, y = map(math.floor, point)

@@ -70,7 +70,7 @@ def open_source(
         raise BadValueError(f"attachment= needs a framebuffer, but got {type(thing).__name__}.")
     if isinstance(thing, Tensor):
         return TensorSource(device, thing, tensor_layout(thing, layout, target_size))
-    if layout not in (None, "NHWC") and not _is_array(thing):
+    if layout not in (None, "NHWC") and not is_array(thing):
         raise _own_layout(layout, thing, "NHWC")
     if isinstance(thing, GL_OBJECTS):
         thing = transfer.bring(device, thing)
@@ -143,7 +143,7 @@ def _own_layout(stated: str | None, thing: Any, own: str) -> BadValueError:
     )
 
 
-def _is_array(thing: Any) -> bool:
+def is_array(thing: Any) -> bool:
     has_shape = hasattr(thing, "shape") and not np.isscalar(thing)
     return has_shape or isinstance(thing, list | tuple) or hasattr(thing, "__dlpack__")
 
@@ -156,7 +156,7 @@ def is_picture_file(thing: Any) -> bool:
 def to_host_array(thing: Any) -> np.ndarray:
     if is_picture_file(thing):
         return load_picture(thing)[0]
-    if not _is_array(thing):
+    if not is_array(thing):
         raise BadTypeError(
             f"Got {type(thing).__name__}; expected a moderngl Texture, TextureArray or "
             "Framebuffer, a tensor, an array, a Pillow image, a path or a video frame."
