@@ -121,6 +121,7 @@ class PictureCall:
             item=None if is_paste else item,
             target_size=mapping.size if mapping else target_size or options.size,
             alpha=options.alpha,
+            takes_layout=True,
         )
         if is_paste:
             layer = _first_pasted(len(mapping), source.pixels.layers, batch)

@@ -14,12 +14,17 @@ def picture_shape(shape: tuple[int, ...], layout: str) -> tuple[int, int, int, i
 
 
 def infer_layout(
-    shape: tuple[int, ...], *, bare: bool = True, target_size: tuple[int, int] | None = None
+    shape: tuple[int, ...],
+    *,
+    bare: bool = True,
+    target_size: tuple[int, int] | None = None,
+    takes_layout: bool = True,
 ) -> str:
     """Return the layout that a shape must have, or refuse a doubtful one.
 
     `bare` is an array, as against a tb.Tensor that was left at its default layout. `target_size` is
-    the (width, height) that the picture is known to have, if any.
+    the (width, height) that the picture is known to have, if any. `takes_layout` says whether
+    the caller has a `layout=` for its source.
     """
     _, first, middle, last = picture_shape(shape, "NHWC")
     if len(shape) == 2 or last <= 4 or last < min(first, middle):
@@ -28,9 +33,8 @@ def infer_layout(
         return "NHWC"
     if (bare and first <= 4) or target_size == (last, middle) != (middle, first):
         return "NCHW"
-    made = "tb.Tensor(x, layout=...)"
-    remedy = f"pass layout= or, to to_tensor, {made}," if bare else f"create it as {made},"
+    remedy = "pass" if bare and takes_layout else "make it a tb.Tensor with"
     raise BadValueError(
         f"The shape {tuple(shape)} could be {middle}×{first} with {last} channels, or "
-        f"{last}×{middle} with {first}. To say which, {remedy} with 'NHWC' or 'NCHW'."
+        f"{last}×{middle} with {first}. To say which, {remedy} layout='NHWC' or layout='NCHW'."
     )

@@ -61,6 +61,7 @@ def open_source(
     item: int | None = None,
     target_size: tuple[int, int] | None = None,
     alpha: str | None = None,
+    takes_layout: bool = False,
 ) -> Source:
     """Describe anything that holds pictures, or its one batch `item`. Call inside the guard.
 
@@ -89,7 +90,7 @@ def open_source(
         array, alpha = load_picture(thing, alpha=alpha)
         return ArraySource(device, array, "NHWC", alpha, False)
     array = to_host_array(thing)
-    layout = layout or _inferred(array.shape, target_size=target_size)
+    layout = layout or _inferred(array.shape, target_size=target_size, takes_layout=takes_layout)
     if item is not None and array.ndim == 4:  # No more is uploaded than is read.
         return ArraySource(device, array[batch_index(item, len(array))], layout, None, True)
     return ArraySource(device, array, layout, None, False)
@@ -109,7 +110,11 @@ def size_of(thing: Any) -> tuple[int, int]:
         shape = tuple(thing.shape)
         if shape == (2,):
             return checks.picture_size("The source's size", thing)
-        layout = tensor_layout(thing) if isinstance(thing, Tensor) else _inferred(shape)
+        layout = (
+            tensor_layout(thing)
+            if isinstance(thing, Tensor)
+            else _inferred(shape, takes_layout=False)
+        )
         return picture_shape(shape, layout)[2:0:-1]
     if isinstance(thing, Yuv):
         return thing.size
