@@ -99,6 +99,38 @@ def test_identity_and_from_function():
         Lut.from_function(lambda rgb: rgb.T)
 
 
+def filmic(rgb):
+    return np.clip(rgb * (2.51 * rgb + 0.03) / (rgb * (2.43 * rgb + 0.59) + 0.14), 0, 1)
+
+
+def srgb(rgb):
+    return np.where(rgb < 0.0031308, 12.92 * rgb, 1.055 * np.abs(rgb) ** (1 / 2.4) - 0.055)
+
+
+@pytest.mark.parametrize(
+    ("fn", "domain"),
+    [
+        (filmic, (0, 32)),
+        (filmic, (0, 1000)),
+        (lambda rgb: srgb(filmic(rgb)), (0, (16, 32, 64))),
+        (lambda rgb: srgb(rgb / (1 + abs(rgb))).clip(0), (-4, 32)),
+        (lambda rgb: filmic(rgb / 100), (0, 10000)),
+        (lambda rgb: np.log2(rgb + 0.05) / 10, (0, 64)),
+    ],
+)
+def test_a_wide_domain_keeps_its_shadows(tmp_path, fn, domain):
+    shares = 2 ** np.random.default_rng(3).uniform(-18, 0, (8192, 3))
+    colours = np.concatenate([shares * domain[1], shares * domain[0]])
+    Lut.from_function(fn, domain=domain).save(tmp_path / "tone.cube")
+    assert_allclose(apply_lut(Lut.load(tmp_path / "tone.cube"), colours), fn(colours), 0, 1 / 255)
+
+
+def test_a_wide_domain_needs_no_shaper_for_a_matrix_and_may_be_too_wide():
+    assert Lut.from_function(lambda rgb: rgb[:, ::-1] * 2 - rgb, domain=(0, 65535)).shaper is None
+    with pytest.raises(errors.BadValueError, match="narrower domain"):
+        Lut.from_function(filmic, domain=(0, 65504))
+
+
 def test_pickles_hold_plain_values_and_a_version():
     table = np.random.default_rng(0).random((2, 3, 4, 3))
     lut = Lut(table, domain=(0, 2), shaper=[0, 2], interpolation="trilinear", title="é")
@@ -107,7 +139,7 @@ def test_pickles_hold_plain_values_and_a_version():
     assert_same(again, lut)
     assert again.interpolation == "trilinear"
     with pytest.raises(errors.BadValueError, match="Upgrade"):
-        Lut.__new__(Lut).__setstate__(lut.__getstate__() | {"version": 2})
+        Lut.__new__(Lut).__setstate__(lut.__getstate__() | {"version": 3})
 
 
 def test_decoders_are_imported_only_when_needed():
@@ -127,9 +159,11 @@ def test_real_files_give_opencolorios_colours(data, interpolation):
     assert len(paths) == 33
     for path in paths:
         colours, expected, tolerance = ocio_reference(path, interpolation)
-        error = abs(apply_lut(Lut.load(path, interpolation=interpolation), colours) - expected)
-        assert error.max() <= tolerance, path
-        assert np.quantile(error.max(1), 0.99) <= 0.01 * max(1, abs(expected).max()), path
+        lut = Lut.load(path, interpolation=interpolation)
+        if path.name == "lut1d_lut3d_lut1d.clf":  # a chain, which test_chains.py applies
+            assert lut.table is lut.shaper is None
+        else:
+            assert abs(apply_lut(lut, colours) - expected).max() <= tolerance, path
 
 
 def test_red_varies_fastest(load):
@@ -245,6 +279,7 @@ def test_what_is_not_a_lut_file_is_refused(tmp_path, load):
 
 DEPTHS = 'inBitDepth="32f" outBitDepth="32f"'
 MATRIX = f'<Matrix {DEPTHS}><Array dim="3 3">.6 .3 .1 .2 .7 .1 0 -.2 1.2</Array></Matrix>'
+SCALING = f'<Matrix {DEPTHS}><Array dim="3 4">.5 0 0 .1 0 2 0 0 0 0 3 -1</Array></Matrix>'
 LUT1D = f'<LUT1D {DEPTHS}><Array dim="4 1">-.1 .5 .8 1.1</Array></LUT1D>'
 LUT3D = f'<LUT3D {DEPTHS} interpolation="trilinear"><Array dim="2 2 2 3">{ROWS}</Array></LUT3D>'
 RANGE = (
@@ -258,23 +293,17 @@ def clf(*steps):
     return f'<?xml version="1.0"?>\n<ProcessList id="a" compCLFversion="3">\n{"".join(steps)}\n</ProcessList>'  # noqa: E501
 
 
-def test_clf_chains_and_a_file_that_changes(load, tmp_path):
-    for steps, colours in [
-        ((LUT1D,), COLOURS),
-        ((RANGE, LUT1D, LUT3D, MATRIX), COLOURS),
-        ((LUT1D, MATRIX), COLOURS),
-        ((MATRIX,), INSIDE),
+def test_a_file_that_tables_hold_stays_tables_even_as_it_changes(load, tmp_path):
+    for steps in [
+        (LUT1D,),
+        (RANGE, LUT1D, LUT3D, MATRIX),
+        (SCALING, LUT1D, SCALING, LUT3D, SCALING),
+        (SCALING, LUT3D),
     ]:
-        lut = load(clf(*steps), "look.clf")
-        assert_allclose(
-            apply_lut(lut, colours), ocio_colours(tmp_path / "look.clf", colours), 0, 1e-4
-        )
-
-
-def test_a_chain_that_does_not_fit_is_refused(load):
-    comb = f'<LUT1D {DEPTHS}><Array dim="1000 1">{"0 1 " * 500}</Array></LUT1D>'
-    with pytest.raises(errors.BadValueError, match="do not fit"):
-        load(clf(MATRIX, comb), "look.clf")
+        load(clf(*steps), "look.clf").save(tmp_path / "saved.cube", overwrite=True)
+        lut = Lut.load(tmp_path / "saved.cube", interpolation="trilinear")
+        expected = ocio_colours(tmp_path / "look.clf", COLOURS)
+        assert_allclose(apply_lut(lut, COLOURS), expected, 0, 1e-5)
 
 
 @pytest.mark.parametrize("suffix", [".3dl", ".spi3d", ".csp", ".clf"])

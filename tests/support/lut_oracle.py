@@ -7,9 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-TEXT_SUFFIXES = {".cube", ".3dl", ".spi3d", ".csp", ".clf"}
-# Chains that one shaper and one table cannot hold, with the worst error that the docs state.
-BAKED = {"lut1d_lut3d_lut1d.clf": 0.1}
+TEXT_SUFFIXES = {".cube", ".3dl", ".spi3d", ".csp", ".clf", ".ctf"}
 
 
 def apply_lut(lut, rgb):
@@ -73,8 +71,14 @@ def ocio_colours(path, rgb, interpolation="tetrahedral"):
         copy.write_bytes(content)
         transform = ocio.FileTransform(str(copy), interpolation=mode)
         processor = ocio.Config.CreateRaw().getProcessor(transform)
+    return processed(processor, rgb)
+
+
+def processed(processor, rgb):
+    """Return `rgb` through an OpenColorIO processor, on the CPU and without its fast arithmetic."""
+    ocio = pytest.importorskip("PyOpenColorIO")
     result = np.array(rgb, np.float32, order="C")
-    processor.getOptimizedCPUProcessor(ocio.OPTIMIZATION_NONE).applyRGB(result)
+    processor.getOptimizedCPUProcessor(ocio.OPTIMIZATION_LOSSLESS).applyRGB(result)
     return result.astype(np.float64)
 
 
@@ -91,4 +95,4 @@ def ocio_reference(path, interpolation="tetrahedral"):
     """Return (colours, what OpenColorIO makes of them, the absolute tolerance) for a file."""
     colours = probe_colours()
     expected = ocio_colours(path, colours, interpolation)
-    return colours, expected, BAKED.get(Path(path).name, 1e-4) * max(1, np.abs(expected).max())
+    return colours, expected, 1e-4 * max(1, np.abs(expected).max())

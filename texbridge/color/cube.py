@@ -11,7 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import NDArray
 
-from texbridge.color.lut import MAX_SHAPER, MAX_SIDE, Lut, check_domain, check_size, is_unit
+from texbridge.color.tables import MAX_SHAPER, MAX_SIDE, check_domain, check_size, is_unit
 from texbridge.errors import BadValueError
 from texbridge.files import reading, writing
 
@@ -210,11 +210,19 @@ def _from_video_range(values: NDArray[Any]) -> NDArray[Any]:
     return np.asarray((values * 1023 - 64) / 876)
 
 
-def write(lut: Lut, path: Path, overwrite: bool) -> None:
+def write(
+    path: Path,
+    overwrite: bool,
+    *,
+    table: NDArray[np.float32] | None,
+    domain: NDArray[np.float64],
+    shaper: NDArray[np.float32] | None,
+    shaper_domain: NDArray[np.float64],
+    title: str,
+) -> None:
     """Write Adobe's flavour, or Resolve's where a shaper comes before the table."""
     if path.suffix.lower() != ".cube":
         raise BadValueError(f"Lut.save writes only .cube files, but got {path}. End it in .cube.")
-    table, shaper, domain = lut.table, lut.shaper, lut.domain
     if table is not None and len(set(table.shape[:3])) > 1:
         raise BadValueError(
             f"Lut.save: the table's sides are {table.shape[:3]}, but a .cube holds only equal "
@@ -227,12 +235,12 @@ def write(lut: Lut, path: Path, overwrite: bool) -> None:
         domain = np.array([[0.0] * 3, [1.0] * 3])
 
     header, blocks = [], []
-    if lut.title:
-        title = "".join(c if c.isprintable() else " " for c in lut.title[:1000])
+    if title:
+        title = "".join(c if c.isprintable() else " " for c in title[:1000])
         # OpenColorIO refuses TITLE in Resolve's flavour, but not a comment.
         header.append(f'{"# " if both else ""}TITLE "{title}"')
     if shaper is not None:
-        header += [f"LUT_1D_SIZE {len(shaper)}", *_domain_lines("1D", lut.shaper_domain, both)]
+        header += [f"LUT_1D_SIZE {len(shaper)}", *_domain_lines("1D", shaper_domain, both)]
         blocks.append(iter([shaper]))
     if table is not None:
         header += [f"LUT_3D_SIZE {len(table)}", *_domain_lines("3D", domain, both)]

@@ -1,26 +1,23 @@
-"""LUT files that OpenColorIO reads, fitted into one shaper and one table."""
+"""OpenColorIO's processors and files: as a shaper and a table where that is exact, or a chain."""
 
-from itertools import takewhile
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from texbridge.color.lut import MAX_SHAPER, check_domain, grid
-from texbridge.errors import BadValueError, MissingPackageError
+from texbridge import checks
+from texbridge.color.chain import FUNCTION_NAME, Chain, Table
+from texbridge.color.tables import MAX_SHAPER, MAX_SIDE
+from texbridge.errors import BadTypeError, BadValueError, MissingPackageError
 from texbridge.files import reading
 
 SUFFIXES = (".3dl", ".clf", ".csp", ".ctf", ".spi1d", ".spi3d")
 
-_BAKED_SIDE = 129  # The largest table that OpenColorIO takes, and it checks the result.
-# Of random colours, 99% must come this close, relative to the largest output where that passes 1.
-_TOLERANCE = 0.01
-_UNIT = np.array([[0.0] * 3, [1.0] * 3])
-
 
 def read(path: Path, interpolation: str) -> dict[str, Any]:
-    """Return the arguments of the Lut that gives the file's colours."""
+    """Return the fields of the Lut that gives the file's colours."""
     with reading(path):
         pass  # A missing or unreadable file gets the same error as in the other formats.
     try:
@@ -30,131 +27,125 @@ def read(path: Path, interpolation: str) -> dict[str, Any]:
             f"Reading {path} needs OpenColorIO: pip install opencolorio. "
             "A .cube or a LUT picture needs nothing more."
         ) from None
+    method = ocio.INTERP_LINEAR if interpolation == "trilinear" else ocio.INTERP_BEST
     try:
-        return _Chain(ocio, path, interpolation).fit()
+        ocio.ClearAllCaches()  # It remembers files by path, even after they change.
+        file = ocio.FileTransform(str(path.absolute()), interpolation=method)
+        processor = ocio.Config.CreateRaw().getProcessor(file)
     except (ocio.Exception, ocio.ExceptionMissingFile, UnicodeError) as error:
-        cause = " ".join(str(error).split())[:600]
         raise BadValueError(
-            f"{path} is not a valid {path.suffix} file; export it again. OpenColorIO says: {cause}"
+            f"{path} is not a valid {path.suffix} file; export it again. {_quote(error)}"
+        ) from None
+    return describe(processor)
+
+
+def describe(processor: Any) -> dict[str, Any]:
+    """Return the fields of the Lut that does what a processor does."""
+    if not isinstance(processor, checks.loaded("PyOpenColorIO", "Processor")):
+        raise BadTypeError(
+            f"Lut.from_ocio: got {type(processor).__name__}; expected the Processor that an "
+            "OpenColorIO config's getProcessor() returns. For a file, use Lut.load."
+        )
+    import PyOpenColorIO as ocio
+
+    try:
+        steps = list(processor.createGroupTransform())
+        return _as_tables(ocio, steps) or {"chain": _as_chain(ocio, processor)}
+    except ocio.Exception as error:
+        raise BadValueError(
+            f"This transform cannot run on a GPU; apply it with OpenColorIO. {_quote(error)}"
         ) from None
 
 
-class _Chain:
-    """A file's steps. OpenColorIO does all the arithmetic on colours."""
+def _quote(error: Exception) -> str:
+    return "OpenColorIO says: " + " ".join(str(error).split())[:600]
 
-    def __init__(self, ocio: Any, path: Path, interpolation: str) -> None:
-        self.ocio = ocio
-        self.path = path
-        self.config = ocio.Config.CreateRaw()
-        self.interpolation = (
-            ocio.INTERP_LINEAR if interpolation == "trilinear" else ocio.INTERP_BEST
-        )
-        ocio.ClearAllCaches()  # It remembers files by path, even after they change.
-        file = ocio.FileTransform(str(path.absolute()), interpolation=self.interpolation)
-        self.steps = list(self.config.getProcessor(file).createGroupTransform())
 
-    def fit(self) -> dict[str, Any]:
-        """Put the leading per-channel steps into the shaper, and the rest into the table."""
-        curves = list(takewhile(self._is_per_channel, self.steps))
-        rest = self.steps[len(curves) :]
-        inputs = domain = self._inputs(curves)
-        check_domain(inputs, f"{self.path}: the input range")
-        fields: dict[str, Any] = {}
-        fitted = []
-        if curves or not rest:
-            length = self._samples(curves, self.ocio.Lut1DTransform, MAX_SHAPER)
-            shaper = self._apply(curves, np.linspace(inputs[0], inputs[1], length))
-            fields.update(shaper=shaper, shaper_domain=inputs)
-            curve = self.ocio.Lut1DTransform(length)
-            curve.setData(shaper.ravel())
-            fitted += [self._normalise(inputs), curve]
-            low, high = shaper.min(axis=0), shaper.max(axis=0)
-            domain = np.array([low, np.where(high > low, high, low + 1)], np.float64)
-        if rest:
-            if self._is_table(rest[0]):
-                domain, self.interpolation = _UNIT, rest[0].getInterpolation()
-            side = self._samples(rest, self.ocio.Lut3DTransform, _BAKED_SIDE)
-            table = self._apply(rest, grid(side, domain))
-            fields.update(table=table.reshape(side, side, side, 3), domain=domain)
-            smooth = self.interpolation in (self.ocio.INTERP_BEST, self.ocio.INTERP_TETRAHEDRAL)
-            fields["interpolation"] = "tetrahedral" if smooth else "trilinear"
-            cube = self.ocio.Lut3DTransform(side, interpolation=self.interpolation)
-            cube.setData(table.ravel())
-            fitted += [self._normalise(domain), cube]
-        self._check(fitted, inputs)
-        return fields
+def _as_chain(ocio: Any, processor: Any) -> Chain:
+    shader = ocio.GpuShaderDesc.CreateShaderDesc(ocio.GPU_LANGUAGE_GLSL_4_0, FUNCTION_NAME)
+    shader.setAllowTexture1D(False)
+    # The default optimisation resamples neighbouring tables into one, which loses precision.
+    flags = ocio.OPTIMIZATION_LOSSLESS.value | ocio.OPTIMIZATION_NO_DYNAMIC_PROPERTIES.value
+    processor.getOptimizedGPUProcessor(ocio.OptimizationFlags(flags)).extractGpuShaderInfo(shader)
 
-    def _inputs(self, curves: list[Any]) -> NDArray[np.float64]:
-        """Return the inputs that the first clamping step tells apart, or else 0..1."""
-        scalings = list(takewhile(lambda step: isinstance(step, self.ocio.MatrixTransform), curves))
-        step = self.steps[len(scalings)] if len(scalings) < len(self.steps) else None
-        if self._is_table(step):
-            bounds = _UNIT
-        elif (
-            isinstance(step, self.ocio.RangeTransform)
-            and step.hasMinInValue()
-            and step.hasMaxInValue()
-        ):
-            bounds = np.array([[step.getMinInValue()] * 3, [step.getMaxInValue()] * 3])
-        else:
-            return _UNIT
-        for scaling in reversed(scalings):
-            slope = np.reshape(scaling.getMatrix(), (4, 4)).diagonal()[:3]
-            if not slope.all():
-                return _UNIT
-            bounds = (bounds - scaling.getOffset()[:3]) / slope
-        return np.sort(bounds, axis=0)
+    def table(texture: Any, *shape: int) -> Table:
+        values = np.array(texture.getValues(), np.float32).reshape(*shape, -1)
+        return Table(texture.samplerName, texture.interpolation != ocio.INTERP_NEAREST, values)
 
-    def _samples(self, steps: list[Any], kind: Any, limit: int) -> int:
-        """Return how many entries along an axis hold `steps`: exactly, or as finely as allowed."""
-        bending = [step for step in steps if not isinstance(step, self.ocio.MatrixTransform)]
-        if not bending:
-            return 2
-        first = bending[0]
-        if not (isinstance(first, kind) and self._is_table(first)):
-            return limit
-        if kind is self.ocio.Lut1DTransform:
-            size = int(first.getLength())
-        elif first is steps[0]:
-            size = int(first.getGridSize())
-        else:
-            return limit
-        if len(bending) == 1 or size > limit:
-            return min(size, limit)
-        return (limit - 1) // (size - 1) * (size - 1) + 1  # Keeps the file's entries on ours.
+    tables = [table(each, 1, each.height, each.width) for each in shader.getTextures()]
+    tables += [table(each, *[each.edgeLen] * 3) for each in shader.get3DTextures()]
+    return Chain(re.sub(r"//.*", "", shader.getShaderText()), tuple(tables))
 
-    def _check(self, fitted: list[Any], inputs: NDArray[np.float64]) -> None:
-        # Cubing crowds the colours into the shadows, where a log curve outruns even spacing.
-        shares = np.random.default_rng(0).random((4096, 3))
-        shares[::2] **= 3
-        colours = inputs[0] + shares * (inputs[1] - inputs[0])
-        wanted = self._apply(self.steps, colours)
-        with np.errstate(all="ignore"):
-            errors = np.abs(self._apply(fitted, colours) - wanted).max(axis=1)
-            error = np.quantile(errors, 0.99) / max(1, np.abs(wanted).max())
-        if not error <= _TOLERANCE:
-            raise BadValueError(
-                f"{self.path}: its {len(self.steps)} steps do not fit one shaper and one table "
-                f"(the error is {error:.3g}; the limit is {_TOLERANCE}). Bake it to a .cube for "
-                "the inputs that you use, or apply it with OpenColorIO."
+
+def _as_tables(ocio: Any, steps: list[Any]) -> dict[str, Any] | None:
+    """Return a shaper, a table or both, if they hold the steps for every input.
+
+    They hold a 1D table and a 3D table, in that order, with scalings before each and a matrix
+    after.
+    """
+    fields: dict[str, Any] = {}
+    last = None
+    slope, offset = np.ones(3), np.zeros(3)  # of the scalings since the last table
+    clamped = np.array([[-np.inf], [np.inf]])  # what those scalings clamp their results to
+    for step in steps:
+        if step.getDirection() != ocio.TRANSFORM_DIR_FORWARD:
+            return None
+        if scaling := _scaling(ocio, step):
+            gain, shift, limits = scaling
+            slope, offset = slope * gain, offset * gain + shift
+            clamped = np.clip(clamped * gain + shift, *limits)
+            continue
+        if last == "table" and isinstance(step, ocio.MatrixTransform) and np.isinf(clamped).all():
+            # Interpolation is linear, so a matrix after the table may go into its entries.
+            matrix = np.reshape(step.getMatrix(), (4, 4))[:3]
+            mixed = (fields["table"] * slope + offset) @ matrix[:, :3].T
+            fields["table"] = mixed + matrix[:, 3] + step.getOffset()[:3]
+            slope, offset = np.ones(3), np.zeros(3)
+            continue
+        # A table clamps its inputs to 0..1, so a wider clamp before it changes nothing.
+        if last == "table" or (clamped[0] > 0).any() or (clamped[1] < 1).any():
+            return None
+        domain = np.array([-offset, 1 - offset]) / slope
+        if last is None and _is_plain_curve(ocio, step):
+            last = "shaper"
+            fields.update(shaper=step.getData().reshape(-1, 3), shaper_domain=domain)
+        elif isinstance(step, ocio.Lut3DTransform) and step.getGridSize() <= MAX_SIDE:
+            last = "table"
+            is_tetrahedral = step.getInterpolation() in (ocio.INTERP_BEST, ocio.INTERP_TETRAHEDRAL)
+            fields.update(
+                table=step.getData().reshape(*[step.getGridSize()] * 3, 3),
+                domain=domain,
+                interpolation="tetrahedral" if is_tetrahedral else "trilinear",
             )
+        else:
+            return None
+        slope, offset, clamped = np.ones(3), np.zeros(3), np.array([[-np.inf], [np.inf]])
+    if last is None or np.isfinite(clamped).any():
+        return None
+    fields[last] = fields[last] * slope + offset
+    return fields
 
-    def _is_table(self, step: Any) -> bool:
-        """Say whether a step looks up evenly spaced entries over 0..1."""
-        even = isinstance(step, self.ocio.Lut3DTransform) or (
-            isinstance(step, self.ocio.Lut1DTransform) and not step.getInputHalfDomain()
-        )
-        return even and step.getDirection() == self.ocio.TRANSFORM_DIR_FORWARD
 
-    def _is_per_channel(self, step: Any) -> bool:
-        return not self.config.getProcessor(step).hasChannelCrosstalk()
+def _is_plain_curve(ocio: Any, step: Any) -> bool:
+    """Say whether a step looks up each channel alone, in entries evenly spaced over 0..1."""
+    return bool(
+        isinstance(step, ocio.Lut1DTransform)
+        and not step.getInputHalfDomain()
+        and step.getHueAdjust() == ocio.HUE_NONE
+        and step.getLength() <= MAX_SHAPER
+    )
 
-    def _normalise(self, domain: NDArray[np.float64]) -> Any:
-        slope = 1 / (domain[1] - domain[0])
-        return self.ocio.MatrixTransform(np.diag([*slope, 1]).ravel(), [*-domain[0] * slope, 0])
 
-    def _apply(self, steps: list[Any], colours: NDArray[np.float64]) -> NDArray[np.float32]:
-        result = colours.astype(np.float32)
-        processor = self.config.getProcessor(self.ocio.GroupTransform(steps))
-        processor.getOptimizedCPUProcessor(self.ocio.OPTIMIZATION_NONE).applyRGB(result)
-        return result
+def _scaling(ocio: Any, step: Any) -> tuple[NDArray[Any], NDArray[Any], tuple[float, float]] | None:
+    """Return the gain, shift and output limits of a step that is a rising line on each channel."""
+    if isinstance(step, ocio.MatrixTransform):
+        matrix = np.reshape(step.getMatrix(), (4, 4))[:3]
+        gain = matrix.diagonal()
+        if (gain > 0).all() and np.count_nonzero(matrix) == 3:
+            return gain, np.array(step.getOffset()[:3]), (-np.inf, np.inf)
+    elif isinstance(step, ocio.RangeTransform) and step.hasMinInValue() and step.hasMaxInValue():
+        low, high = step.getMinOutValue(), step.getMaxOutValue()
+        gain = np.full(3, (high - low) / (step.getMaxInValue() - step.getMinInValue()))
+        if high > low:
+            return gain, low - gain * step.getMinInValue(), (low, high)
+    return None

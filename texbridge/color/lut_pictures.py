@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from texbridge import checks
-from texbridge.color.lut import MAX_SIDE, check_size
+from texbridge.color.tables import MAX_SIDE, check_size
 from texbridge.errors import BadValueError
 from texbridge.io.pictures import read_picture
 
@@ -36,8 +36,10 @@ def read(path: Path, layout: str | None) -> dict[str, Any]:
             "256×16, 1024×32 and 512×512 do. Check that it was not resized or cropped."
         )
     check_size(side, MAX_SIDE, f"{path}: the table's side")
-    if pixels.dtype == np.int32:
+    if pixels.dtype not in (np.uint8, np.uint16) and pixels.dtype.kind != "f":
         raise BadValueError(f"{path} holds signed or 32-bit integers; save it as 16-bit or float.")
+    if pixels.shape[2] not in (1, 3, 4):
+        raise BadValueError(f"{path} has {pixels.shape[2]} bands; save the LUT as an RGB picture.")
     pixels = np.broadcast_to(pixels[..., :3], (height, width, 3))
 
     readings = {"tiles": _tiles(pixels, side), "unity": _tiles(pixels[::-1], side)}

@@ -75,13 +75,20 @@ def _domain(name: str, domain: np.ndarray) -> Uniforms:
     return (f"{name}Low", tuple(low.tolist())), (f"{name}Scale", tuple((1 / (high - low)).tolist()))
 
 
-def _lut_look(has_shaper: bool, interpolation: str | None, is_texture: bool) -> Look:
+def _lut_look(
+    has_shaper: bool, interpolation: str | None, is_texture: bool, chain: str = ""
+) -> Look:
     cube = interpolation.upper() if interpolation else 0
     kinds = ("SHAPER", has_shaper), ("CUBE", cube), ("CUBE_TEXTURE", is_texture)
-    return Look("lut", (*kinds, ("PACKED_GRADIENT", False)))
+    return Look(
+        "lut", (*kinds, ("PACKED_GRADIENT", False), ("CHAIN", bool(chain)), ("CHAIN_GLSL", chain))
+    )
 
 
 def _of_lut(device: Device, lut: Lut) -> Lookup:
+    if chain := lut._chain:
+        look = _lut_look(False, None, False, chain.glsl())
+        return Lookup(look, (), _upload(device, _entries(*chain.entries())))
     parts = []
     uniforms: Uniforms = ()
     if lut.shaper is not None:

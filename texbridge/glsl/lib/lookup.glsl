@@ -106,7 +106,15 @@ vec3 lookUpCube(vec3 colour) {
 #endif
 }
 
+#if CHAIN
+#include "lib/chain.glsl"
+#include CHAIN_GLSL
+#endif
+
 vec3 grade(vec3 colour) {
+#if CHAIN
+    colour = applyChain(colour);
+#endif
 #if SHAPER
     vec3 position = (colour - shaperLow) * shaperScale;
     colour = vec3(interpolate(position.r).r, interpolate(position.g).g, interpolate(position.b).b);
