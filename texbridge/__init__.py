@@ -8,6 +8,7 @@ from texbridge.convert.geometry import Mapping, Roi
 from texbridge.convert.textures import load_texture, wrap_texture
 from texbridge.convert.to_picture import to_image, to_render_texture, to_screen
 from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.to_yuv import to_yuv
 from texbridge.convert.transform import Depth, Transform
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import TexbridgeError
@@ -43,5 +44,6 @@ __all__ = [
     "to_render_texture",
     "to_screen",
     "to_tensor",
+    "to_yuv",
     "wrap_texture",
 ]

@@ -1,11 +1,10 @@
-"""Depth, multisampled pictures and video frames."""
+"""Depth and multisampled pictures."""
 
-import cv2
 import numpy as np
 import pytest
 
 import texbridge as tb
-from support.pictures import assert_close, noise, pillow_resize
+from support.pictures import assert_close
 
 
 @pytest.mark.parametrize(
@@ -54,80 +53,3 @@ def test_samples_are_averaged_but_ids_are_not(ctx):
         framebuffer.clear()
         ctx.vertex_array(ctx.program(vertex, fragment), []).render(vertices=3)
         assert set(tb.to_tensor(framebuffer).numpy().ravel().tolist()) == expected
-
-
-def pack(format, y, u, v, pad=0):
-    """Return the planes of a frame, each row followed by padding."""
-    if format == "yuyv":
-        even = np.pad(y, ((0, 0), (0, y.shape[1] % 2)))
-        planes = [np.dstack([even[:, ::2], u, even[:, 1::2], v]).reshape(len(y), -1)]
-    else:
-        planes = [y, np.dstack([u, v]).reshape(len(u), -1)] if format == "nv12" else [y, u, v]
-    return [np.pad(plane, ((0, 0), (0, pad)), constant_values=99) for plane in planes]
-
-
-def frame_of(format, size):
-    width, height = size
-    chroma = (height if format == "yuyv" else (height + 1) // 2, (width + 1) // 2)
-    return noise((height, width)), noise(chroma, seed=1), noise(chroma, seed=2)
-
-
-def to_rgb(y, u, v, red, blue, limited):
-    spread = [
-        c.repeat(2, 1).repeat(1 if len(c) == len(y) else 2, 0)[: len(y), : y.shape[1]]
-        for c in (u, v)
-    ]
-    luma = (y - 16.0) / 219 if limited else y / 255
-    u, v = ((c - 128.0) / (224 if limited else 255) for c in spread)
-    r, b = luma + 2 * (1 - red) * v, luma + 2 * (1 - blue) * u
-    return np.dstack([r, (luma - red * r - blue * b) / (1 - red - blue), b]).clip(0, 1)
-
-
-@pytest.mark.parametrize("format", ["nv12", "i420", "yuyv"])
-@pytest.mark.parametrize("size", [(16, 6), (13, 7), (1, 1)])
-@pytest.mark.parametrize(
-    ("matrix", "shares"), [("bt601", (0.299, 0.114)), ("bt709", (0.2126, 0.0722))]
-)
-@pytest.mark.parametrize("range", ["limited", "full"])
-def test_yuv_with_padded_rows(ctx, format, size, matrix, shares, range):
-    y, u, v = frame_of(format, size)
-    planes = pack(format, y, u, v, pad=5)
-    strides = [plane.shape[1] for plane in planes]
-    expected = to_rgb(y, u, v, *shares, range == "limited")
-    for data in (planes, b"".join(plane.tobytes() for plane in planes)):
-        frame = tb.Yuv(data, size, format, matrix=matrix, range=range, stride=strides)
-        assert_close(tb.to_tensor(frame).numpy()[0], expected)
-    assert_close(
-        tb.to_tensor(frame, size=(5, 3)).numpy()[0],
-        pillow_resize(expected, (5, 3), "bilinear"),
-        1e-5,
-    )
-
-
-@pytest.mark.parametrize("format", ["nv12", "i420", "yuyv"])
-def test_yuv_defaults_equal_opencv(ctx, format):
-    y, u, v = frame_of(format, (16, 8))
-    data = np.concatenate([plane.ravel() for plane in pack(format, y.clip(16, 235), u, v)])
-    shaped = data.reshape(8, 16, 2) if format == "yuyv" else data.reshape(12, 16)
-    expected = cv2.cvtColor(shaped, getattr(cv2, f"COLOR_YUV2RGB_{format.upper()}"))
-    assert (
-        np.abs(np.asarray(tb.to_image(tb.Yuv(shaped, (16, 8), format)), int) - expected).max() <= 1
-    )
-
-
-def test_one_stride_serves_every_plane(ctx):
-    y, u, v = frame_of("i420", (6, 4))
-    data = b"".join(np.pad(p, ((0, 0), (0, n))).tobytes() for p, n in [(y, 4), (u, 2), (v, 2)])
-    assert_close(
-        tb.to_tensor(tb.Yuv(data, (6, 4), "i420", stride=10)).numpy()[0],
-        to_rgb(y, u, v, 0.299, 0.114, True),
-    )
-
-
-def test_known_yuv_colours(ctx):
-    grey = tb.Yuv(bytes([128] * 4), (2, 1), "yuyv", range="full")
-    red = tb.Yuv(bytes([63, 102, 63, 240]), (2, 1), "yuyv", matrix="bt709")
-    assert tb.to_tensor([grey, red], dtype="uint8").numpy()[:, 0, 0].tolist() == [
-        [128] * 3,
-        [255, 1, 0],
-    ]

@@ -8,8 +8,8 @@ import numpy as np
 from texbridge import checks
 from texbridge.convert.sources.gl import GL_OBJECTS
 from texbridge.convert.sources.opening import is_picture_file, tensor_layout, to_host_array
+from texbridge.convert.sources.video import frame_of, is_video_frame
 from texbridge.convert.to_picture import to_render_texture
-from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.gl import constants as GL
 from texbridge.gl import framebuffers, textures
@@ -27,15 +27,32 @@ _FORMAT_SUFFIXES = {
 def load_texture(
     picture: Any, *, format: str | None = None, origin: str = "bottom"
 ) -> moderngl.Texture:
-    """Upload a picture file, a Pillow image or an array the GL way: bottom row first.
+    """Upload a picture file, an image, an array or a video frame the GL way: bottom row first.
 
         texture = tb.load_texture("photo.jpg")
 
     The texture has the picture's channels and depth unless `format` names others. It belongs to
     the current context, and is deleted when it is dropped.
     """
-    if isinstance(picture, (*GL_OBJECTS, Yuv)):
+    if isinstance(picture, GL_OBJECTS):
         raise BadTypeError(f"Got {type(picture).__name__}; copy it with tb.to_render_texture().")
+    if is_video_frame(picture):
+        stored = frame_of(picture).layout.format
+        own = _own_format(len(stored.components), stored.dtype)
+    else:
+        picture = _as_picture(picture)
+        own = _own_format(picture.shape[2] if picture.ndim == 3 else 1, picture.dtype)
+        if format is None and picture.dtype.kind in "iu" and picture.itemsize == 8:
+            _check_fits_32_bits(picture)
+    texture: moderngl.Texture = to_render_texture(picture, format=format or own, origin=origin)  # type: ignore[arg-type]
+    return texture
+
+
+def _own_format(channels: int, dtype: np.dtype) -> str:
+    return "rgba"[:channels] + _FORMAT_SUFFIXES.get(dtype.name, "32f")
+
+
+def _as_picture(picture: Any) -> np.ndarray:
     array = to_host_array(picture)
     is_planar = array.ndim == 3 and not is_picture_file(picture) and _is_planar(picture, array)
     array = np.moveaxis(array, 0, 2) if is_planar else array
@@ -44,11 +61,7 @@ def load_texture(
         raise BadValueError(
             f"The shape is {array.shape}; expected (H, W), or (H, W, C) with C up to 4."
         )
-    own = "rgba"[:channels] + _FORMAT_SUFFIXES.get(array.dtype.name, "32f")
-    if format is None and array.dtype.kind in "iu" and array.itemsize == 8:
-        _check_fits_32_bits(array)
-    texture: moderngl.Texture = to_render_texture(array, format=format or own, origin=origin)  # type: ignore[arg-type]
-    return texture
+    return array
 
 
 def _is_planar(picture: Any, array: np.ndarray) -> bool:

@@ -11,7 +11,8 @@ from texbridge import checks
 from texbridge.convert.sources.base import Source, batch_index
 from texbridge.convert.sources.gl import GL_OBJECTS, SurfaceSource, TextureSource, locate
 from texbridge.convert.sources.memory import ArraySource, TensorSource
-from texbridge.convert.sources.video import YuvSource
+from texbridge.convert.sources.video import VideoSource, frame_of, is_video_frame
+from texbridge.convert.video.gather import home_of
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl import transfer
@@ -42,6 +43,8 @@ def device_for(*things: Any) -> Device:
             return device_of(thing)
         if isinstance(thing, Tensor) and thing._device:
             return thing._home()
+        if isinstance(thing, Yuv) and (device := home_of(thing._given)):
+            return device
     return current_device()
 
 
@@ -79,8 +82,8 @@ def open_source(
         if isinstance(place, Texture):
             return TextureSource(device, place)
         return SurfaceSource(device, place)
-    if isinstance(thing, Yuv):
-        return YuvSource(device, thing)
+    if is_video_frame(thing):
+        return VideoSource(device, frame_of(thing))
     if intake.is_on_cuda(thing):
         tensor = Tensor._picture_from_cuda(thing, layout, target_size)
         return TensorSource(device, tensor, tensor.layout)
@@ -118,6 +121,8 @@ def size_of(thing: Any) -> tuple[int, int]:
         return picture_shape(shape, layout)[2:0:-1]
     if isinstance(thing, Yuv):
         return thing.size
+    if is_video_frame(thing):
+        return frame_of(thing).layout.shown_size
     device = device_for(thing)
     with device.guard:
         return open_source(device, thing).pixels.size

@@ -1,0 +1,83 @@
+"""Tensors to YUV frames, for an encoder."""
+
+from typing import Any, Unpack
+
+from texbridge import checks
+from texbridge.convert.keywords import PictureKeywords
+from texbridge.convert.picture_call import PictureCall
+from texbridge.convert.picture_spec import Target
+from texbridge.convert.plan import yuv as yuv_plan
+from texbridge.convert.sinks.buffer import BufferSink
+from texbridge.convert.sinks.yuv import YuvSink
+from texbridge.convert.sources.base import check_sides
+from texbridge.convert.sources.opening import device_for
+from texbridge.convert.to_picture import open_new_picture
+from texbridge.convert.video.formats import FORMATS
+from texbridge.convert.video.frame import FrameLayout
+from texbridge.convert.yuv import Yuv, check_encoding
+from texbridge.errors import BadValueError, named_in_errors
+from texbridge.gl import barriers, formats
+from texbridge.gl.buffer import round_up
+from texbridge.tensor.tensor import Tensor
+
+# What the options mean is what they mean for a new texture of this format.
+_PICTURE = formats.named("rgb16")
+
+
+@named_in_errors
+def to_yuv(
+    tensor: Any,
+    format: str = "nv12",
+    *,
+    matrix: str = "bt601",
+    range: str | None = None,
+    **options: Unpack[PictureKeywords],
+) -> Yuv:
+    """Turn a tensor, or any other source, into a YUV frame on the GPU.
+
+        frame = tb.to_yuv(y, "yuv420p", matrix="bt709", mean=0.5, std=0.5).to_av()
+
+    `format`, `matrix` and `range` are those of `Yuv`, and the other options those of
+    `to_render_texture`. It does not wait for the GPU.
+    """
+    format, matrix, range = check_encoding(format, matrix, range)
+    stored = FORMATS[format]
+    if len(stored.components) == 4:
+        raise BadValueError(f"format is {format!r}; expected one without alpha, such as 'yuv420p'.")
+    dither = checks.flag("dither", options.pop("dither", False))
+    device = device_for(tensor)
+    with device.guard:
+        call = open_new_picture(device, tensor, options)
+        width, height = size = call.natural_size
+        check_sides("The frame", size)
+        _plan_as_picture(call)
+        padded = stored.plane_shapes((round_up(width, yuv_plan.BLOCK_WIDTH), height))
+        strides = tuple(length for _, length in padded)
+        layout = FrameLayout(stored, size, strides, matrix, range == "full")
+        if not yuv_plan.takes(call.spec, bool(call.options.flip)):
+            call = _finished_picture(call)
+        call.plan = yuv_plan.plan(call.spec, layout, dither)
+        samples = Tensor.empty((layout.plane_offsets()[-1] // stored.dtype.itemsize,), stored.dtype)
+        with samples._writing_on(device, True) as buffer:
+            device.barrier(barriers.CONVERSION_USES)
+            call.run(YuvSink(buffer))
+            device.barrier(barriers.BUFFER_USES)
+    return Yuv(samples, size, format, matrix=matrix, range=range, stride=strides)
+
+
+def _plan_as_picture(call: PictureCall) -> None:
+    size = call.natural_size
+    call.plan_for(Target("buffer", size, _PICTURE, size, is_new=True))
+
+
+def _finished_picture(call: PictureCall) -> PictureCall:
+    """Run a conversion into 16-bit RGB, and return a plain conversion that reads the result."""
+    device, store = call.device, call.spec.store
+    shape = 1, store.size[1], store.row_length, store.all_channels
+    picture = Tensor.empty(shape, store.element.dtype, layout="NHWC")
+    with picture._writing_on(device, True) as buffer:
+        device.barrier(barriers.CONVERSION_USES)
+        call.run(BufferSink(store, buffer))
+    plain = PictureCall(device, picture, None, channels=3)
+    _plan_as_picture(plain)
+    return plain

@@ -1,0 +1,1 @@
+"""Video frames: their pixel formats, their colour matrices, and PyAV."""
