@@ -7,8 +7,8 @@ import itertools
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import av
 import click
-import cv2
 import torch
 from PIL import Image
 from skimage.data import chelsea
@@ -36,13 +36,17 @@ def drifting(picture):
 def playing(path):
     """Yield a video's frames, over and over."""
     while True:
-        video = cv2.VideoCapture(str(path.resolve()))
-        found, frame = video.read()
-        if not found:
-            raise click.ClickException(f"{path} is not a video that OpenCV can read")
-        while found:
-            yield tb.to_tensor(frame, channels="bgr", dtype="uint8")
-            found, frame = video.read()
+        frame = None
+        try:
+            with av.open(str(path.resolve())) as video:
+                for frame in video.decode(video.streams.video[:1]) if video.streams.video else ():
+                    yield tb.to_tensor(frame, channels="rgb", dtype="uint8")
+        except av.FFmpegError as error:
+            raise click.ClickException(
+                f"{path} is not a video that FFmpeg can read: {error}"
+            ) from None
+        if frame is None:
+            raise click.ClickException(f"{path} has no video frames")
 
 
 @torch.inference_mode()
