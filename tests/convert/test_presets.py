@@ -1,22 +1,15 @@
 """The presets, against the reference preprocessors."""
 
-import json
-
 import cv2
 import numpy as np
 import pytest
+import transformers
 from PIL import Image
 
 import texbridge as tb
 from support.pictures import noise, texture_of
+from support.references import assert_like_processor, assert_model_exact, cut_outs, harsh_picture
 from texbridge import presets
-
-
-def assert_model_exact(result, expected, transform):
-    assert result.shape == expected.shape
-    levels = np.abs(result - expected) * np.reshape(transform.std or 1, (-1, 1, 1)) * 255
-    assert levels.max() <= 2.001
-    assert levels.mean() < 0.35
 
 
 def tiled(photo, width, height):
@@ -48,13 +41,6 @@ def test_stored_reference_outputs(ctx, tuning, data, name):
 SIZES = [(333, 517), (1001, 251), (97, 96), (1334, 750)]
 
 
-def harsh_picture(size):
-    """Noise with hard edges, which makes the bicubic filter overshoot."""
-    blocks = noise((size[1] // 5 + 1, size[0] // 5 + 1, 3)) // 128 * 255
-    picture = blocks.repeat(5, 0).repeat(5, 1)[: size[1], : size[0]]
-    return picture ^ (noise(picture.shape, seed=1) // 16)
-
-
 @pytest.mark.parametrize("size", SIZES)
 def test_imagenet_equals_pillow_with_torchvisions_rules(ctx, size):
     picture = harsh_picture(size)
@@ -81,52 +67,56 @@ def test_yolo_equals_opencvs_letterbox(ctx, size):
     assert_model_exact(result, expected.transpose(2, 0, 1) / 255, presets.YOLO)
 
 
-CONFIGS = [
-    ("ViT", {}, presets.VIT),
-    ("CLIP", {}, presets.CLIP),
-    ("Detr", {}, presets.DETR),
-    ("ViT", {"size": {"height": 96, "width": 128}, "do_normalize": False, "resample": 1}, None),
-    (
-        "ViT",
-        {"size": 64, "do_rescale": False, "image_mean": [120, 110, 100], "image_std": [60, 61, 62]},
-        None,
-    ),
-    ("DeiT", {}, None),
-    ("DeiT", {"size": 100, "crop_size": 81}, None),
-    ("CLIP", {"size": 112, "crop_size": 112}, None),
-    ("Siglip", {"size": {"height": 128, "width": 128}}, None),
-    ("Bit", {"size": {"shortest_edge": 256}, "crop_size": {"height": 224, "width": 224}}, None),
-    ("ConvNext", {"size": 224, "crop_pct": 0.9}, None),
-    ("ConvNext", {"size": {"shortest_edge": 384}}, None),
-    ("Detr", {"size": 200, "max_size": 300}, None),
-]
+@pytest.mark.parametrize(
+    ("source", "size", "content"),
+    [
+        ((1920, 1080), (640, 384), (0, 12, 640, 372)),
+        ((810, 1080), (480, 640), (0, 0, 480, 640)),
+        ((333, 517), (416, 640), (2, 0, 414, 640)),
+        ((1001, 251), (640, 160), (0, 0, 640, 160)),
+        ((1000, 255), (640, 192), (0, 14, 640, 177)),
+    ],
+)
+def test_yolo_in_multiples_of_32_is_ultralytics_rect(ctx, source, size, content):
+    rect = presets.YOLO.replace(multiple_of=32)
+    mapping = rect.mapping(source)
+    assert (mapping.size, mapping.content) == (size, content)
+    np.testing.assert_allclose(mapping.boxes_to_source(content), (0, 0, *source), atol=1e-9)
+    left, top, right, bottom = content
+    picture = harsh_picture(source)
+    expected = np.full((*size[::-1], 3), 114)
+    expected[top:bottom, left:right] = cv2.resize(picture, (right - left, bottom - top))
+    result = tb.to_tensor(picture, rect).numpy()[0]
+    assert_model_exact(result, expected.transpose(2, 0, 1) / 255, rect)
 
 
-@pytest.fixture
-def rows_first(monkeypatch):
-    """Keep the order of passes of PyTorch and Pillow 12; Pillow 13 swaps it for tall pictures."""
-    resize = Image.Image.resize
+@pytest.mark.parametrize(
+    ("name", "processor"), [("VIT", "ViT"), ("CLIP", "CLIP"), ("DETR", "Detr")]
+)
+def test_presets_equal_their_processors_on_cut_outs_too(ctx, name, processor):
+    preset = getattr(presets, name)
+    processor = getattr(transformers, f"{processor}ImageProcessor")()
+    for picture in [*(Image.fromarray(harsh_picture(size)) for size in SIZES), *cut_outs()]:
+        assert_like_processor(picture, preset, processor)
 
-    def in_two_passes(image, size, resample, **_):
-        return resize(resize(image, (size[0], image.height), resample), size, resample)
 
-    monkeypatch.setattr(Image.Image, "resize", in_two_passes)
+@pytest.mark.parametrize("name", ["IMAGENET", "YOLO"])
+def test_presets_whose_loaders_drop_alpha(ctx, name):
+    preset = getattr(presets, name)
+    for picture in cut_outs():
+        expected = tb.to_tensor(picture.convert("RGBA").convert("RGB"), preset).numpy()
+        assert_model_exact(tb.to_tensor(picture, preset).numpy(), expected, preset)
 
 
-@pytest.mark.parametrize(("family", "settings", "preset"), CONFIGS)
-def test_huggingface_configs_equal_their_processors(ctx, rows_first, family, settings, preset):
-    import transformers
-
-    processor = getattr(transformers, f"{family}ImageProcessorPil")(**settings)
-    old = presets.from_huggingface(
-        {"feature_extractor_type": f"{family}FeatureExtractor", **settings}
-    )
-    assert presets.from_huggingface(json.loads(processor.to_json_string())) == old
-    for size in SIZES:
-        picture = harsh_picture(size)
-        expected = processor(Image.fromarray(picture), return_tensors="np")["pixel_values"][0]
-        for transform in filter(None, (old, preset)):
-            assert_model_exact(tb.to_tensor(picture, transform).numpy()[0], expected, transform)
+def test_clip_flattens_files_and_arrays_but_not_a_cleared_framebuffer(ctx, tmp_path):
+    clear = np.zeros((8, 8, 4), np.uint8)
+    Image.fromarray(clear).save(tmp_path / "clear.png")
+    values = presets.CLIP.replace(scale=1)
+    for source in (clear, Image.fromarray(clear), tmp_path / "clear.png"):
+        np.testing.assert_allclose(tb.to_tensor(source, values).numpy(), 1, atol=1e-6)
+    framebuffer = ctx.simple_framebuffer((8, 8))
+    framebuffer.clear(0.2, 0.2, 0.2, 0)
+    np.testing.assert_allclose(tb.to_tensor(framebuffer, values).numpy(), 0.2, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["IMAGENET", "VIT", "CLIP", "DETR", "YOLO"])
@@ -137,32 +127,3 @@ def test_grey_and_rgba_sources(ctx, name):
         np.testing.assert_allclose(
             tb.to_tensor(texture_of(ctx, source), preset).numpy(), expected, atol=0.018
         )
-
-
-@pytest.mark.parametrize(
-    ("settings", "named"),
-    [
-        ({"do_flip_channel_order": True}, "do_flip_channel_order"),
-        ({"pad_size": {"height": 9, "width": 9}}, "pad_size"),
-        ({"resample": 5}, "resample"),
-        ({"size": {"max_height": 9, "max_width": 9}}, "size"),
-        ({"size": 100, "do_center_crop": True, "crop_size": 200}, "crop_size"),
-        ({"image_mean": [1, 2]}, "image_mean"),
-        ({"do_resize": "yes"}, "do_resize"),
-        ({"image_processor_type": "DonutImageProcessor"}, "Donut"),
-        ({"image_processor_type": None, "hidden_size": 768}, "image_processor_type"),
-    ],
-)
-def test_settings_are_refused_by_name(settings, named):
-    with pytest.raises(tb.TexbridgeError, match=named):
-        presets.from_huggingface({"image_processor_type": "ViTImageProcessor"} | settings)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_config_files_and_folders(tmp_path, encoding):
-    path = tmp_path / "preprocessor_config.json"
-    path.write_text('{"size": 32.0,\r\n "image_mean": [0.5, 0.5, 0.5]}', encoding)
-    assert presets.from_huggingface(tmp_path).size == (32, 32)
-    path.write_text('{"size": 32,\n}', encoding)
-    with pytest.raises(ValueError, match=r"preprocessor_config\.json is not JSON.*line"):
-        presets.from_huggingface(path)

@@ -21,7 +21,7 @@ Window = tuple[float, float, float, float]  # x, y, width and height, in a regio
 
 _UNSCALED_FITS = ("pad", "crop_or_pad")
 _Rounding = Callable[[float], int]
-_CROP_ROUNDINGS: dict[str, _Rounding] = {"floor": math.floor, "even": round, "ceil": math.ceil}
+_CROP_ROUNDINGS: dict[str, _Rounding] = {"floor": math.floor, "even": round}
 _RESIZE_ROUNDINGS: dict[str, _Rounding] = {"nearest": round, "down": math.floor, "up": math.ceil}
 
 
@@ -57,6 +57,7 @@ class Fitting:
     resize_multiple: float | None = None
     resize_rounding: str = "nearest"
     align_corners: bool = False
+    align_long_axis: bool = False
     margin: str | None = None
 
     def __post_init__(self) -> None:
@@ -71,7 +72,8 @@ class Fitting:
         checks.one_of("resize_rounding", self.resize_rounding, _RESIZE_ROUNDINGS)
         checks.one_of("margin", self.margin, (None, "square", "zoedepth"))
         fields = vars(self)
-        fields["align_corners"] = checks.flag("align_corners", self.align_corners)
+        for name in ("align_corners", "align_long_axis"):
+            fields[name] = checks.flag(name, fields[name])
         fields["min_padding"] = _pixels("min_padding", self.min_padding, least=0)
         for name in ("size", "resize", "max_side", "multiple_of"):
             value = fields[name]
@@ -101,6 +103,7 @@ class Fitting:
         pads_to_multiple = fit == "pad" and size is None and self.multiple_of
         for name, applies, needs in (
             ("resize_rule", resize is not None, "resize="),
+            ("align_long_axis", size or isinstance(resize, tuple), "size="),
             ("resize_multiple", not scaled_by_fit, "resize= in place of size="),
             ("resize_rounding", self.resize_multiple, "resize_multiple="),
             ("min_padding", pads_to_multiple, "fit='pad' and multiple_of=, with no size="),
@@ -171,6 +174,11 @@ class Fitting:
         offset = self._offset(size[0], resized[0]), self._offset(size[1], resized[1])
         return Placement(size, offset, resized, window)
 
+    def turns(self, width: Any, height: Any) -> Any:
+        """Say whether a region is turned a quarter clockwise first. It takes arrays as well."""
+        across, down = self.size or self._box
+        return self.align_long_axis & ((width - height) * (across - down) < 0)
+
     def canvas(self, width: float, height: float) -> Window:
         """Return the region with its margin: the picture that is resized."""
         if self.margin is None:
@@ -187,7 +195,8 @@ class Fitting:
         """Return the size after the first of two resizes, where the reference makes two."""
         if self.resize_rule != "donut":
             return None
-        return by_short_side(width, height, self._box, None)
+        first = by_short_side(width, height, self._box, None)
+        return None if first in ((width, height), self._resized(width, height, None)) else first
 
     @property
     def _box(self) -> Size:

@@ -244,14 +244,30 @@ def rotations(rois: np.ndarray) -> tuple[Any, Any]:
     return np.cos(radians).round(15), np.sin(radians).round(15)
 
 
+def _with_long_axes_aligned(fitting: Fitting, rois: np.ndarray) -> np.ndarray:
+    """Return regions that cover the same pixels. Those that are to be turned lie on their side."""
+    x, y, width, height, angle = rois.T
+    shift = (width - height) / 2
+    on_side = np.column_stack([x + shift, y - shift, height, width, angle - 90])
+    return np.where(np.reshape(fitting.turns(width, height), (-1, 1)), on_side, rois)
+
+
 def place(
-    fitting: Fitting, rois: np.ndarray, offered: Size | None = None, flip: str | None = None
+    fitting: Fitting,
+    rois: np.ndarray,
+    offered: Size | None = None,
+    flip: str | None = None,
+    *,
+    without_margin: bool = False,
 ) -> tuple[Size, np.ndarray, np.ndarray]:
     """Lay each region on a tensor. `offered` serves where the options give no size.
 
     Returns the tensor's size and, for each region, its affine map from the tensor to the source and
-    the box that it fills in the tensor. In a crop, that box reaches outside the tensor.
+    the box that it fills in the tensor. In a crop, that box reaches outside the tensor. It holds
+    the region's margin too, unless `without_margin` is set.
     """
+    if fitting.align_long_axis:
+        rois = _with_long_axes_aligned(fitting, rois)
     sides = rois[:, 2:4]
     is_empty = sides.min(1) < 1 / _FARTHEST
     size: Any = fitting.fixed_size(offered)
@@ -270,6 +286,9 @@ def place(
     from_centre = corner - offset * step - sides / 2
     filled = np.empty((len(rois), 4))
     filled[:, :2], filled[:, 2:] = offset, offset + resized
+    if without_margin and fitting.margin:
+        start, end = offset - corner / step, offset + (sides - corner) / step
+        filled[:, :2], filled[:, 2:] = np.floor(start.round(6)), np.ceil(end.round(6))
     for axis, is_flipped in enumerate(flipped_axes(flip)):
         if is_flipped:
             from_centre[:, axis] += step[:, axis] * size[axis]

@@ -31,7 +31,7 @@ class TransformKeywords(_SharedKeywords, total=False):
     fit: Literal["stretch", "letterbox", "crop", "pad", "crop_or_pad"]
     multiple_of: int | None
     anchor: Literal["centre", "top_left"]
-    crop_rounding: Literal["floor", "even", "ceil"]
+    crop_rounding: Literal["floor", "even"]
     min_padding: int
     resize: int | Size | None
     max_side: int | None
@@ -39,8 +39,11 @@ class TransformKeywords(_SharedKeywords, total=False):
     resize_multiple: float | None
     resize_rounding: Literal["nearest", "down", "up"]
     align_corners: bool
-    margin: str | None
-    filter: Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
+    align_long_axis: bool
+    margin: Literal["square", "zoedepth"] | None
+    filter: Literal[
+        "nearest", "bilinear", "bicubic", "lanczos", "area", "gaussian", "nearest_float32"
+    ]
     round_8bit: bool
     isolate: bool
     argmax: bool

@@ -90,6 +90,13 @@ def tensor_spec(
     alpha, flatten = _alpha(transform, request, swizzle)
     decode, source = transform.transfer == "srgb_to_linear", pixels.element
     repeats = regions != "fixed" and traits.pad_mode != "constant"
+    is_turned = regions == "fixed" and transform.turns(*pixels.size)
+    border = traits.pad_mode if repeats or transform.margin else "edge" if is_turned else None
+    if border == "constant" and (transform.transfer or transform.argmax or alpha != "data"):
+        raise BadValueError(
+            f"margin={transform.margin!r} mixes a colour into the picture's edge, which cannot go "
+            "with transfer=, argmax= or an alpha channel that is kept. Use fit='letterbox'."
+        )
     fetch = Fetch(
         pixels,
         range(pixels.channels),
@@ -100,7 +107,8 @@ def tensor_spec(
         decode_srgb=decode,
         alpha=alpha,
         flatten=flatten,
-        border=traits.pad_mode if repeats else None,
+        border=border,
+        quarter_turn=is_turned,
     )
     sample = Sample(
         "nearest" if source.is_integer else transform.filter,
@@ -111,6 +119,7 @@ def tensor_spec(
         pad_mode=traits.pad_mode,
         argmax=transform.argmax,
     )
+    sample = _with_model_filter(sample, transform, pixels.size[::-1] if is_turned else pixels.size)
     # Labels, and the levels of 8 and 16 bits, are small enough for float32.
     stays_small = transform.argmax or (
         element.is_integer and source.dtype.kind in "iub" and not traits.is_scaled
@@ -127,6 +136,28 @@ def tensor_spec(
         "buffer", size, count, element, size[0], form.channels, to_channel or 0, is_planar
     )
     return form, Spec(fetch, sample, shade, store, hardware)
+
+
+def _with_model_filter(sample: Sample, transform: Transform, picture: Size) -> Sample:
+    """Add what the options of particular models ask of the filter. They need the whole picture."""
+    is_whole = sample.regions == "fixed"
+    for name, needs_whole in (
+        ("margin", transform.margin),
+        ("filter", sample.filter == "gaussian"),
+        ("resize_rule", transform.resize_rule == "donut"),
+    ):
+        if needs_whole and not is_whole:
+            raise BadValueError(
+                f"{name}={getattr(transform, name)!r} is for a whole picture, so roi= cannot "
+                "apply. Cut the region out first, with to_tensor(source, roi=..., dtype='uint8')."
+            )
+    if sample.filter == "nearest_float32":
+        as_pytorch = is_whole and not transform.align_corners
+        return sample._replace(filter="nearest", float32_nearest=as_pytorch)
+    intermediate = transform.intermediate_size(*transform.canvas(*picture)[2:])
+    if intermediate and sample.filter == "bilinear" and sample.antialias:
+        return sample._replace(filter="bilinear_twice", intermediate_size=intermediate)
+    return sample
 
 
 def _check_source(pixels: Pixels, transform: Transform, traits: Traits) -> None:
@@ -230,11 +261,19 @@ def _depth(depth: Depth) -> tuple[str, tuple[float, float]]:
 
 
 def tensor_regions(
-    spec: Spec, rois: np.ndarray, affines: np.ndarray, filled: np.ndarray
+    spec: Spec, transform: Transform, rois: np.ndarray, affines: np.ndarray, filled: np.ndarray
 ) -> np.ndarray:
     """Return the planner's regions, for what `geometry.place` gave."""
     size, far = spec.fetch.pixels.size, columns.FAR
-    readable = (-far, -far, far, far) if spec.fetch.border else (0, 0, *size)
+    if spec.fetch.quarter_turn:
+        # The source's (x, y) is (height - y, x) in the turned picture.
+        affines = affines[:, [1, 0, 3, 2, 5, 4]] * ((-1, 1) * 3) + (size[1], 0, 0, 0, 0, 0)
+        size = size[::-1]
+    if spec.sample.regions == "fixed":
+        x, y, width, height = transform.canvas(*size)
+        readable = x, y, x + width, y + height
+    else:
+        readable = (-far, -far, far, far) if spec.fetch.border else (0, 0, *size)
     regions = columns.new_regions(affines, readable, filled, spec.store.size)
     if spec.sample.isolate:
         cos, sin = np.abs(rotations(rois)).reshape(2, -1, 1)

@@ -278,5 +278,5 @@ def _moving_job(options: _Options, request: Request, rois: np.ndarray, kind: str
     count = len(rois) if kind == "list" else request.pixels.layers
     if count == 0:
         return _Job(layout, 0, None)
-    regions = tensor_regions(layout.spec, rois, affines, filled)
+    regions = tensor_regions(layout.spec, transform, rois, affines, filled)
     return _Job(layout, count, plan(layout.spec, regions, count))

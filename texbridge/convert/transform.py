@@ -104,7 +104,7 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
         fields["grey_weights"] = checks.numbers("grey_weights", self.grey_weights)
         if len(self.grey_weights) != 3:
             raise BadValueError(f"grey_weights is {self.grey_weights}; expected three numbers.")
-        checks.one_of("filter", self.filter, options.FILTERS)
+        checks.one_of("filter", self.filter, options.FILTERS + options.MODEL_FILTERS)
         for name in ("round_8bit", "isolate", "argmax"):
             fields[name] = checks.flag(name, fields[name])
         if not isinstance(self.depth, Depth | None):
@@ -156,7 +156,8 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
         """
         source_size = size_of(source if source_size is None else source_size)
         rois, is_list = (whole_picture(source_size), False) if roi is None else region_array(roi)
-        size, affines, filled = place(self, rois, None if len(rois) else source_size, self.flip)
+        offered = None if len(rois) else source_size
+        size, affines, filled = place(self, rois, offered, self.flip, without_margin=True)
         mappings = Mappings(source_size, size, affines, filled.clip(0, size * 2))
         return mappings if is_list else mappings[0]
 

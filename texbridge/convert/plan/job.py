@@ -33,6 +33,8 @@ class Job:
             *spec.fetch.uniforms(),
             *(() if self.has_table else columns.region_uniforms(regions)),
             ("classCount", len(spec.fetch.channels)),
+            ("roundedSpan", self.extent.span),
+            ("intermediateSize", spec.sample.intermediate_size),
             ("greyWeights", spec.shade.grey_weights),
             ("maskRowTexels", -(-size[0] // 4)),
         )

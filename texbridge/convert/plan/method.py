@@ -10,6 +10,7 @@ from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan import units
 from texbridge.convert.plan.regions import Extent, fixed_taps, source_boxes
 from texbridge.convert.plan.spec import Spec
+from texbridge.errors import LimitError
 from texbridge.gl.shader_source import Defines, Variant
 
 GROUP = 32, 8  # The threads of a work group, across and down.
@@ -61,6 +62,9 @@ def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
         return warp(spec, extent)
 
     padded = _is_padded(spec, regions)
+    if name in columns.TABLE_FILTERS:
+        _check_table_work(spec, extent)
+        return Method("separable", name, padded=padded)
     x, y, across_x, _, _, down_y = regions[0, columns.AFFINE].tolist()
     if extent.span == (1, 1) and x % 1 == y % 1 == 0:  # Every filter leaves a plain shift as it is.
         is_same = (x, y, across_x, down_y) == (0, 0, 1, 1) and not (padded or spec.fetch.border)
@@ -78,6 +82,21 @@ def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
 def is_separable(spec: Spec, extent: Extent) -> bool:
     down = (taps_along(spec, extent, 1) + 8) * serial_groups(spec)
     return max(taps_along(spec, extent, 0), down) <= MOST_TAPS
+
+
+def _check_table_work(spec: Spec, extent: Extent) -> None:
+    """Refuse what would take one thread too many rounds, as there is no other kernel for it."""
+    rounds = 0.0
+    for axis in (0, 1):
+        # For every four taps, "bilinear_twice" goes through the intermediate pixels around them.
+        between = spec.sample.intermediate_size[axis] / extent.picture[axis]
+        rounds = max(rounds, (taps_along(spec, extent, axis) / 4 + 1) * (6 * between + 5))
+    if rounds > MOST_TAPS or not is_separable(spec, extent):
+        width, height = spec.fetch.pixels.size
+        raise LimitError(
+            f"A {width:,}×{height:,} picture is too far from the tensor's size for this model's "
+            "filter. Resize it to nearer that size first."
+        )
 
 
 def warp(spec: Spec, extent: Extent) -> Method:

@@ -24,6 +24,8 @@ FAR = 2.0**25  # No region reaches this far.
 TABLE_TEXELS = 7
 
 _SUPPORT = {"nearest": 0, "bilinear": 1, "bicubic": 2, "lanczos": 3}
+# Only the separable kernel has these. See glsl/lib/table_filters.glsl.
+TABLE_FILTERS = ("gaussian", "bilinear_twice")
 _ROUNDING = np.array([[0], [0.5], [0.5]])
 _UNIFORM_NAMES = ("Origin", "Across", "Down", "Residuals", "Picture", "Shown", "Margins")
 
@@ -87,6 +89,8 @@ def filter_width(sample: Sample, span: float) -> float:
     """Return how many source pixels the filter's taps stretch over."""
     if sample.filter == "area":
         return span + 1
+    if sample.filter == "gaussian":
+        return 3 * max(span - 1, 0) + 4
     return 2 * _SUPPORT[sample.filter] * (max(span, 1) if sample.antialias else 1)
 
 
@@ -100,14 +104,19 @@ class Extent(NamedTuple):
 
     rotated: bool
     span: tuple[float, float]
+    picture: tuple[float, float] = (0, 0)  # The size of the first region's PICTURE.
 
     @classmethod
     def of(cls, regions: np.ndarray) -> "Extent":
         across, down = spans_of(regions).max(0).tolist()
-        return cls(bool(regions[:, 3:5].any()), (across, down))
+        left, top, right, bottom = regions[0, PICTURE].tolist()
+        return cls(bool(regions[:, 3:5].any()), (across, down), (right - left, bottom - top))
 
     def width(self, sample: Sample, axis: int) -> float:
         """Return how many source pixels one output pixel's taps stretch over, at most."""
+        if sample.filter == "bilinear_twice":
+            first_span = self.picture[axis] / sample.intermediate_size[axis]
+            return 2 * (max(first_span, 1) + max(self.span[axis], first_span))
         if not self.rotated:
             return filter_width(sample, self.span[axis])
         return math.sqrt(2) * filter_width(sample, math.hypot(*self.span))

@@ -78,6 +78,7 @@ class Fetch(NamedTuple):
     alpha: str = "data"
     flatten: str | None = None  # The kind of alpha by which pixels go over the background first.
     border: str | None = None  # What lies outside the source; None drops the taps there.
+    quarter_turn: bool = False  # Positions are in the source turned clockwise. It needs a border.
 
     @property
     def groups(self) -> int:
@@ -105,6 +106,7 @@ class Fetch(NamedTuple):
             ("ALPHA", self.alpha.upper()),
             ("FLATTEN", self.flatten.upper() if self.flatten else 0),
             ("BORDER", self.border.upper() if self.border else 0),
+            ("QUARTER_TURN", self.quarter_turn),
         )
 
     @property
@@ -188,6 +190,8 @@ class Sample(NamedTuple):
     pad_mode: str = "constant"
     soft_edges: bool = False
     argmax: bool = False
+    float32_nearest: bool = False  # Whether "nearest" breaks ties as PyTorch does.
+    intermediate_size: Size = (0, 0)  # For "bilinear_twice".
 
     def defines(self) -> Defines:
         return (
@@ -198,6 +202,7 @@ class Sample(NamedTuple):
             ("PAD_MODE", self.pad_mode.upper()),
             ("SOFT_EDGES", self.soft_edges),
             ("ARGMAX", self.argmax),
+            ("FLOAT32_NEAREST", self.float32_nearest),
         )
 
 

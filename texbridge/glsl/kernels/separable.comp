@@ -23,6 +23,10 @@ layout(std430, binding = 1) writeonly buffer Table {
     uvec4 written[];
 };
 
+#if FILTER >= GAUSSIAN
+#include "lib/table_filters.glsl"
+#endif
+
 void main() {
     int index = entries.x + int(gl_GlobalInvocationID.x), item = int(gl_WorkGroupID.z);
     Region region = regionOf(firstItem + item);
@@ -30,6 +34,11 @@ void main() {
     vec2 width = filterWidth(spanOf(region)), reach = filterReach(width);
     Position position = positionOf(region, unpadded(region, ivec2(index)));
     vec2 centre = position.fraction - 0.5;
+#if FILTER >= GAUSSIAN
+    int start = readable(region)[axis], count = readable(region)[axis + 2] - start + 1;
+    float span = spanOf(region)[axis], middle = float(position.base[axis] - start) + centre[axis];
+    reach = vec2(tableReach(span, count, axis));
+#endif
     ivec4 taps = tapsBetween(region, position.base, centre - reach, centre + reach);
     int first = taps[axis], last = min(taps[axis + 2], first + 4 * entryTexels[axis] - 5);
     int entry = entries.z + item * tableItemStride + (index - entries.x) * entryTexels[axis];
@@ -38,8 +47,12 @@ void main() {
     float total = 0.0;
     for (int tap = first; tap <= last; tap += 4) {
         ivec4 four = tap + ivec4(0, 1, 2, 3);
+#if FILTER >= GAUSSIAN
+        vec4 weights = tableWeights(four - start, middle, span, count, axis);
+#else
         vec4 offsets = vec4(four - position.base[axis]) - centre[axis];
         vec4 weights = weigh(offsets * filterScale(width)[axis], width[axis]);
+#endif
         weights = mix(weights, vec4(0.0), greaterThan(four, ivec4(last)));
         written[entry + 1 + (tap - first) / 4] = floatBitsToUint(weights);
         total += weights.x + weights.y + weights.z + weights.w;

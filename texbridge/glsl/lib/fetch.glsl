@@ -70,8 +70,11 @@ Pixel prepare(Pixel stored) {
 
 Pixel fetch(ivec2 at) {
 #if BORDER
+    if (QUARTER_TURN != 0) at = ivec2(at.y, sourceSize.y - 1 - at.x);
     ivec2 inside = wrapped(at, sourceSize, BORDER);
-    return mix(prepare(readPixel(inside)), pad, bvec4(BORDER == CONSTANT && inside != at));
+    Pixel pixel = prepare(readPixel(inside));
+    // `pad` is in the output's channels, so a pixel that is mixed with it takes those on early.
+    return BORDER == CONSTANT ? mix(swizzle(pixel), pad, bvec4(inside != at)) : pixel;
 #else
     return prepare(readPixel(at));
 #endif

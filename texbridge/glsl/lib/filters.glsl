@@ -4,6 +4,8 @@
 #define LANCZOS 2
 #define AREA 3
 #define TWO_TAP_AREA 4  // OpenCV's area filter, when one side grows and the other shrinks.
+#define GAUSSIAN 5  // This one and the next are in table_filters.glsl.
+#define BILINEAR_TWICE 6
 
 // sin(pi x) / (pi x) for x >= 0, by series: GLSL's sin may be wrong in the fourth digit.
 vec4 sinc(vec4 x) {

@@ -5,7 +5,14 @@ Pixel samplePixel(Region region, ivec2 at) {
 #else
     ivec4 bounds = readable(region);
     Position position = positionOf(region, at);
-#if TAPS == 1
+#if TAPS == 1 && FLOAT32_NEAREST
+    // PyTorch multiplies in float32, whose error decides for a centre on the edge of two pixels.
+    vec2 centre = vec2(at) + 0.5;
+    mat2 steps = stepsOf(region);
+    bvec2 flipped = lessThan(steps[0] + steps[1], vec2(0.0));
+    precise vec2 along = roundedSpan * mix(centre - region.shown.xy, region.shown.zw - centre, flipped);
+    return fetch(clamp(bounds.xy + ivec2(along), bounds.xy, bounds.zw));
+#elif TAPS == 1
     return fetch(clamp(position.base + ivec2(position.fraction + TIE), bounds.xy, bounds.zw));
 #else
     vec2 centre = position.fraction - 0.5, start = floor(centre) + 1.0 - TAPS / 2;

@@ -33,7 +33,8 @@ Pixel recolour(Pixel pixel) {
 
 #if TO_TENSOR
 Pixel shade(Pixel pixel, float coverage) {
-    return scaleAndBias(mix(pad, swizzle(recolour(unweighted(pixel))), bvec4(coverage > 0.0)));
+    if (BORDER != CONSTANT) pixel = swizzle(recolour(unweighted(pixel)));  // Else, see fetch().
+    return scaleAndBias(mix(pad, pixel, bvec4(coverage > 0.0)));
 }
 #else
 Pixel shade(Pixel pixel, float coverage) {

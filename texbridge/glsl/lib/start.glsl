@@ -7,6 +7,8 @@
 #include "lib/sink.glsl"
 
 uniform int classCount;  // The channels that an argmax runs over.
+uniform vec2 roundedSpan;  // The source pixels to an output pixel, as PyTorch's float32 has it.
+uniform ivec2 intermediateSize;  // For BILINEAR_TWICE.
 
 // Sets the source's layer and the channel group from the dispatch's third axis, and returns the item.
 int selectWork(int index) {

@@ -1,0 +1,1 @@
+"""Turning the configs of Hugging Face and timm models into a `Transform`."""
