@@ -53,11 +53,16 @@ TUNINGS = {
 }
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_tuning: the test chooses its tuning, or needs none")
+
+
 def pytest_generate_tests(metafunc):
     """Run every conversion test under both tunings, and in bands too if it names `tuning`."""
+    is_exempt = metafunc.definition.get_closest_marker("one_tuning")
     if "tuning" in metafunc.fixturenames:
         metafunc.parametrize("tuning", TUNINGS, indirect=True)
-    elif metafunc.definition.path.parent.name == "convert":
+    elif metafunc.definition.path.parent.name == "convert" and not is_exempt:
         metafunc.fixturenames.insert(0, "tuning")
         metafunc.parametrize("tuning", ["software", "gpu"], indirect=True)
 

@@ -32,7 +32,9 @@ def test_colour_and_depth_of_a_framebuffer(ctx, kind, samples):
     framebuffer = ctx.framebuffer(colour, depth)
     framebuffer.clear(0.25, 2, 0, 1, depth=0.5)
     framebuffer.clear(1, 0, 0, 1, depth=0, viewport=(0, 0, 6, 1))
-    for source in (framebuffer, ctx.detect_framebuffer(framebuffer.glo)):
+    detected = ctx.detect_framebuffer(framebuffer.glo)
+    ctx.clear_errors()  # moderngl leaves one where it meets a multisampled texture
+    for source in (framebuffer, detected):
         assert tb.to_tensor(source).numpy()[0, :, 2].tolist() == [[0.25, 2, 0, 1]] * 3 + [
             [1, 0, 0, 1]
         ]

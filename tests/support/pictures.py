@@ -91,3 +91,12 @@ def pillow_resize(picture, size, filter, box=None):
     method = Image.Resampling[filter.upper()]
     planes = np.moveaxis(np.atleast_3d(picture).astype(np.float32), 2, 0)
     return np.dstack([np.asarray(Image.fromarray(p).resize(size, method, box)) for p in planes])
+
+
+def centres(size):
+    """The (x, y) of each pixel's centre, as an (H, W, 2) array."""
+    return np.dstack(np.meshgrid(np.arange(size[0]) + 0.5, np.arange(size[1]) + 0.5))
+
+
+def premultiplied(rgba):
+    return np.dstack([rgba[..., :3] * rgba[..., 3:], rgba[..., 3:]])

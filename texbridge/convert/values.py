@@ -94,7 +94,7 @@ def per_channel(name: str, values: Numbers | None, default: float, count: int) -
     if values is None or len(values) == 1:
         return (default if values is None else values[0],) * 4
     if len(values) != count:
-        remedy = f"or {count}, or choose the channels with channels=" if count <= 4 else "for all"
+        remedy = f"or {count}, or choose the channels with channels=" if 1 < count <= 4 else "for all"
         raise BadValueError(
             f"{name} has {len(values)} values but there are {count} channels. Give one value "
             f"{remedy}."

@@ -1,0 +1,216 @@
+"""Back onto a picture: sequences of mappings, tiles, feathers, masks, viewports and dithering."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import texbridge as tb
+from support.pictures import (
+    assert_close,
+    bilinear_at,
+    centres,
+    noise,
+    picture_in,
+    picture_of,
+    pillow_resize,
+    texture_of,
+    with_alpha,
+)
+from support.planning import dispatches
+from texbridge.gl import textures
+
+FRAME = noise((48, 64, 3), np.float32)
+
+
+def pasted(tensor, frame=FRAME, **options):
+    return picture_of(tb.to_render_texture(tensor, texture_of(tb.context(), frame), **options))
+
+
+def fade(box, size, feather):
+    """A box's weight at each pixel. It does not fade at the picture's own border."""
+    weights = 1
+    for axis in (0, 1):
+        at, start, end = centres(size)[..., axis], box[axis], box[axis] + box[axis + 2]
+        depth = np.minimum(at - start if start > 0 else 1e9, end - at if end < size[axis] else 1e9)
+        weights = weights * (np.clip(depth / feather, 0, 1) if feather else depth > 0)
+    return weights[..., None]
+
+
+@pytest.mark.parametrize("feather", [0, 3.5])
+@pytest.mark.parametrize("count", [1, 5, 300])
+def test_overlaps_are_averaged_by_weight(tuning, rng, feather, count):
+    boxes = np.hstack([rng.integers(-4, 40, (count, 2)), rng.integers(5, 20, (count, 2))])
+    crops = noise((count, 9, 8, 3), np.float32, seed=1)
+    total, colours = np.zeros((48, 64, 1)), np.zeros((48, 64, 3))
+    for (x, y, w, h), crop in zip(boxes, crops, strict=True):
+        canvas = np.zeros((80, 80, 3))
+        canvas[y + 4 :, x + 4 :][:h, :w] = pillow_resize(crop, (w, h), "bilinear")
+        weight = fade((x, y, w, h), (64, 48), feather)
+        total, colours = total + weight, colours + weight * canvas[4:52, 4:68]
+    share = np.minimum(total, 1)
+    expected = FRAME * (1 - share) + colours / np.maximum(total, 1e-30) * share
+    mappings = tb.Transform(size=(8, 9)).mapping(FRAME, boxes)
+    with dispatches() as calls:
+        assert_close(pasted(crops, mapping=mappings, feather=feather), expected, 1e-5)
+    assert len(calls) == 1
+    assert_close(pasted(crops, mapping=list(mappings), feather=feather), expected, 1e-5)
+    if count == 1:
+        assert_close(pasted(crops, mapping=mappings[0], feather=feather), expected, 1e-5)
+
+
+@given(
+    st.integers(5, 70),
+    st.integers(0, 69),
+    st.sampled_from([0, 0.3, 2, 40]),
+    st.sampled_from([1, 2, 4]),
+)
+def test_unchanged_tiles_give_back_the_picture(tile, overlap, feather, factor):
+    picture = noise((37, 53, 3))
+    rois = tb.Roi.grid((53, 37), (tile, tile), min(overlap, tile - 2))
+    transform = tb.Transform(layout="NCHW", pad="edge")
+    tiles = tb.to_tensor(picture, transform, roi=rois).numpy().repeat(factor, 2).repeat(factor, 3)
+    options = {"mapping": transform.mapping(picture, rois), "feather": feather, "layout": "NCHW"}
+    expected = picture.repeat(factor, 0).repeat(factor, 1)
+    np.testing.assert_array_equal(pasted(tiles, np.zeros_like(expected), **options), expected)
+    np.testing.assert_array_equal(
+        tb.to_image(tiles, size=expected.shape[1::-1], **options), expected
+    )
+
+
+def test_logits_are_averaged_and_labels_are_not(ctx, tuning):
+    mappings = tb.Transform().mapping((12, 2), tb.Roi.grid((12, 2), (8, 2), (4, 0)))
+    options = {"mapping": mappings, "feather": 4, "lut": tb.Palette(["red", "lime", "blue"] * 2)}
+    labels = np.uint8([0, 2])[:, None, None, None] * np.ones((2, 8, 1), np.uint8)
+    assert np.asarray(tb.to_image(labels, **options))[0].argmax(1).tolist() == [0] * 6 + [2] * 6
+    logits = np.float32([[9, 8, 0, 0, 0], [0, 8, 9, 0, 0]])[:, None, None] * np.ones(
+        (2, 8, 1), "f4"
+    )
+    winners = np.asarray(tb.to_image(logits, layout="NHWC", **options))[0].argmax(1)
+    assert winners.tolist() == [0] * 4 + [1] * 4 + [2] * 4
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_rotated_paste_has_smooth_edges(tuning, listed):
+    roi = tb.Roi(17, 14, 30, 20, 25)
+    mapping = tb.Transform(size=(30, 20)).mapping(FRAME, [roi] if listed else roi)
+    result = pasted(np.ones((1, 20, 30, 1), "f4"), np.zeros((48, 64, 1), "f4"), mapping=mapping)
+    fine = centres((64 * 8, 48 * 8)) / 8
+    inside = (abs((mapping[0] if listed else mapping).to_tensor(fine) - (15, 10)) < (15, 10)).all(2)
+    assert_close(result[..., 0], inside.reshape(48, 8, 64, 8).mean((1, 3)), 0.09)
+    assert abs(result.sum() - 600) < 0.5
+
+
+def test_a_large_crop_goes_back_onto_a_tiny_box(ctx):
+    ramp = np.linspace(0, 1, 600, dtype="f4")[None, None, :, None].repeat(600, 1).repeat(2, 0)
+    mappings = tb.Transform(size=(600, 600)).mapping(
+        FRAME, np.array([[5, 5, 2, 2], [20, 9, 30, 30]])
+    )
+    result = pasted(ramp, mapping=mappings)[..., :1]
+    assert_close(result[5:7, 5:7], pillow_resize(ramp[0], (2, 2), "bilinear"), 0.002)
+    assert_close(result[9:39, 20:50], pillow_resize(ramp[0], (30, 30), "bilinear"), 1e-5)
+
+
+def test_a_range_spans_all_tiles(ctx):
+    mappings = tb.Transform().mapping((4, 1), tb.Roi.grid((4, 1), (2, 1)))
+    values = np.float32([10, 12, 16, 20]).reshape(2, 1, 2, 1)
+    image = tb.to_image(values, mapping=mappings, lut=tb.Colormap("gray", "auto"))
+    assert np.asarray(image)[0, :, 0].tolist() == [0, 51, 153, 255]
+
+
+@pytest.mark.parametrize("shape", [(48, 64), (7, 9), (100, 150)])
+def test_a_mask_of_any_size_blends(ctx, tuning, shape):
+    over, matte = noise((48, 64, 3), np.float32, seed=1), noise(shape, np.float32, seed=2)
+    share = pillow_resize(matte, (64, 48), "bilinear")
+    for mask in (matte, matte[None, None], tb.Tensor(matte), texture_of(ctx, matte)):
+        assert_close(pasted(over, mask=mask), FRAME * (1 - share) + over * share, 1e-5)
+    assert_close(pasted(over, mask=matte, opacity=0.5), FRAME + (over - FRAME) * share / 2, 1e-5)
+    result = tb.to_render_texture(over, format="rgb32f", mask=matte, background=1)
+    assert_close(picture_of(result), 1 - share + over * share, 1e-5)
+
+
+def test_a_mask_does_not_use_a_render_targets_alpha(ctx):
+    over = texture_of(ctx, np.dstack([1 - FRAME, np.zeros((48, 64), "f4")]))
+    assert_close(pasted(over, mask=np.ones((1, 1), bool)), 1 - FRAME)
+
+
+def test_a_letterboxed_matte(tuning):
+    mapping = tb.Transform(size=(32, 32), fit="letterbox").mapping(FRAME)
+    matte = noise((16, 16), np.float32)
+    share = pillow_resize(matte[2:14], (64, 48), "bilinear")
+    expected = FRAME * (1 - share) + (1 - FRAME) * share
+    assert_close(pasted(1 - FRAME, mask=matte, mask_mapping=mapping), expected, 1e-5)
+    white = np.ones((32, 32, 3), "f4")  # with no mapping of its own, the mask follows the tensor
+    assert_close(pasted(white, mask=matte, mapping=mapping), FRAME * (1 - share) + share, 1e-5)
+    assert_close(pasted(white, mask=share, mapping=mapping), FRAME * (1 - share) + share, 1e-5)
+
+
+def test_each_crop_may_have_its_own_mask(ctx):
+    mappings = tb.Transform().mapping(FRAME, np.array([[0, 0, 8, 8], [30, 20, 8, 8]]))
+    crops, masks = np.ones((2, 8, 8, 3), "f4"), noise((2, 1, 8, 8), np.float32)
+    for mask, shares in ((masks, masks), (masks[0, 0], masks[[0, 0]])):
+        expected = FRAME.copy()
+        for window, share in zip((np.s_[:8, :8], np.s_[20:28, 30:38]), shares, strict=True):
+            expected[window] += (1 - FRAME[window]) * share[0, ..., None]
+        assert_close(pasted(crops, mapping=mappings, mask=mask), expected)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"mask": FRAME}, "3 channels"),
+        ({"mask_mapping": tb.Transform().mapping(FRAME)}, "mask= was not given"),
+        ({"feather": 2}, "mapping="),
+        ({"mapping": tb.Transform().mapping(FRAME, tb.Roi.grid((64, 48), 32))}, "4 mappings.*of 1"),
+        ({"mapping": [tb.Transform().mapping((n, n)) for n in (1, 2)]}, "one source_size"),
+        ({"dither": True}, "normalised"),
+    ],
+)
+def test_refusals(ctx, options, cause):
+    with pytest.raises(tb.TexbridgeError, match=cause):
+        pasted(FRAME, **options)
+
+
+@pytest.mark.parametrize("corner", [(5, 3), (-3, -2), (58, 44), (99, 0)])
+@pytest.mark.parametrize("origin", ["bottom", "top"])
+@pytest.mark.parametrize("opacity", [None, 0.5])
+def test_a_viewport_on_any_target(ctx, device, tuning, monkeypatch, corner, origin, opacity):
+    under, over = with_alpha(FRAME), with_alpha(noise((7, 10, 3), np.float32, seed=1))
+    stored = np.pad(under[::-1], ((99, 99), (99, 99), (0, 0)))
+    part = stored[99 + corner[1] :, 99 + corner[0] :][:7, :10]
+    part += ((over[::-1] if origin == "bottom" else over) - part) * (opacity or 1)
+    expected = stored[99:-99, 99:-99][::-1]
+    options = {"viewport": (*corner, 10, 7), "origin": origin, "opacity": opacity}
+    assert_close(pasted(over, under, **options), expected)
+    assert_close(pasted(over[..., :3], FRAME, **options), expected[..., :3])
+    drawn = ctx.framebuffer(ctx.renderbuffer((64, 48)))
+    tb.to_render_texture(over, tb.to_render_texture(under, drawn), **options)
+    assert_close(picture_in(drawn) / 255, expected, 1 / 255)
+    with device.guard:  # as before GL 4.5
+        for feature in ("downloads_boxes", "is_direct"):
+            monkeypatch.setattr(textures.access(device), feature, False)
+    assert_close(pasted(over[..., :3], FRAME, **options), expected[..., :3])
+
+
+def test_a_mapping_within_a_viewport(ctx, tuning):
+    mapping = tb.Transform(size=(4, 4)).mapping((8, 6), tb.Roi(2, 1, 4, 4))
+    small = noise((4, 4, 3), np.float32)
+    expected = FRAME.copy()
+    x, y = np.moveaxis(centres((8, 8)) / 2, 2, 0)
+    expected[48 - 12 - 5 + 2 :, 9 + 4 :][:8, :8] = bilinear_at(small, x, y)
+    assert_close(pasted(small, mapping=mapping, viewport=(9, 5, 16, 12)), expected, 1e-5)
+
+
+@pytest.mark.parametrize(("internal", "levels"), [(0x8058, 255), (0x8059, 1023)])
+def test_dithering_keeps_the_mean_and_exact_levels(ctx, tuning, internal, levels):
+    values = (
+        (np.float32([100, 100.25, 100.5, 100.9, 0, levels]) / levels).repeat(8)[None].repeat(8, 0)
+    )
+    target = tb.to_render_texture(
+        values, ctx.texture((48, 8), 4, internal_format=internal), dither=True
+    )
+    stored = tb.to_tensor(target).numpy()[0] * levels
+    assert_close(stored[..., 3], np.full((8, 48), levels))
+    blocks = stored[..., 0].round().reshape(8, 6, 8)
+    assert abs(blocks.mean((0, 2)) - values[0, ::8] * levels).max() <= 1 / 128 + 1e-3
+    assert np.ptp(blocks, (0, 2)).tolist() == [0, 1, 1, 1, 0, 0]
