@@ -26,7 +26,7 @@ CAN_TRY_REAL_CALLS = real.cudaGetDeviceCount()[0] in (
 class Resource:
     def __init__(self, name, ordinal):
         self.name, self.ordinal = name, ordinal
-        self.context = native.current_handle()
+        self.context = current_device().context
         self.memory = None
 
 
@@ -48,7 +48,7 @@ class Driver:
         pass
 
     def GLGetDevices(self, count, which):
-        assert native.current_handle()
+        assert current_device().context.is_current()
         return 1, [self.gl_device]
 
     def GraphicsGLRegisterBuffer(self, name, flags):
@@ -116,7 +116,7 @@ class Driver:
 
     def resource(self, handle):
         resource = self.resources[int(handle)]
-        assert native.current_handle() == resource.context, "its GL context is not current"
+        assert resource.context.is_current(), "its GL context is not current"
         assert self.device == resource.ordinal, "another CUDA device is current"
         return resource
 
