@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import texbridge as tb
 from support.yuv_oracle import FORMATS, decode, pack, random_codes, traits
+from texbridge.convert.video import formats
 
 TAGS = {"bt601": 6, "bt709": 1, "bt2020": 9, "fcc": 4, "smpte240m": 7}
 # FFmpeg then repeats chroma, as we do, and keeps its full precision.
@@ -219,6 +220,11 @@ def test_a_frame_is_neither_copied_nor_kept(ctx):
     finally:
         tracemalloc.stop()
         gc.enable()
+
+
+def test_every_name_in_the_table_is_ffmpegs():
+    ours = {format.name for format in formats.FORMATS.values()}
+    assert ours - av.video.format.names == {"yv12"}
 
 
 def test_to_av_without_pyav(monkeypatch):

@@ -107,6 +107,8 @@ def test_a_frame_refers_to_its_data(ctx):
     frame = tb.Yuv(memory[:, :4], (4, 4), range="full")
     memory[:] = 128
     assert_array_equal(rgb(frame, dtype="uint8"), 128)
+    with pytest.raises(tb.TexbridgeError, match="cannot be changed"):
+        frame.matrix = "bt709"
 
 
 def as_texture(ctx, plane, channels=1):

@@ -19,6 +19,7 @@ from support.tensor_tools import (
     replaced,
     transfers,
 )
+from support.yuv_oracle import decode, pack, random_codes
 from texbridge.gl import pool
 from texbridge.gl.context import current_device
 from texbridge.tensor import dlpack, kernels
@@ -308,3 +309,14 @@ def test_an_upload_does_not_register_a_borrowed_buffer(cuda):
     tb.Tensor.from_buffer(buffer, 4).upload(DeviceArray(np.float32([1, 2, 3, 4])))
     assert np.frombuffer(buffer.read(), np.float32).tolist() == [1, 2, 3, 4]
     assert buffer.glo not in [call[1] for call in cuda.log if call[0] == REGISTER]
+
+
+@pytest.mark.parametrize("format", ["nv12", "p010le"])
+def test_a_hardware_decoders_pitched_planes(cuda, format):
+    codes = random_codes(format, (14, 6))
+    y, uv = (np.pad(plane, ((0, 0), (0, 18)))[:, :14] for plane in pack(format, *codes))
+    frame = tb.Yuv([DeviceArray(y), DeviceArray(uv.reshape(3, 7, 2))], (14, 6), format)
+    with recorded("GetBufferSubData", "BufferSubData") as transfers:
+        tensor = tb.to_tensor(frame)
+    assert transfers == []
+    np.testing.assert_allclose(tensor.numpy()[0], decode(format, *codes), 0, 1e-6)

@@ -92,8 +92,8 @@ class _Reader:
                     if expected
                     else "a row comes before LUT_3D_SIZE or LUT_1D_SIZE. Put the size first.",
                 )
-            if not row_lines:
-                self._numbers(line, 3, number)  # NumPy holds the others to the first one's length.
+            if not row_lines:  # NumPy checks that later rows are as long as the first.
+                self._numbers(line, 3, number)
             row_lines.append(number)
             self.last_row = line
             yield line
@@ -230,7 +230,8 @@ def write(
         )
     both = table is not None and shaper is not None
     if shaper is not None and np.ptp(domain, axis=1).any():
-        # No keyword gives a second stage a domain per channel, so the shaper takes it in.
+        # No keyword gives the table behind a shaper a domain for each channel, so that domain is
+        # folded into the shaper's values.
         shaper = ((shaper - domain[0]) / (domain[1] - domain[0])).astype(np.float32)
         domain = np.array([[0.0] * 3, [1.0] * 3])
 

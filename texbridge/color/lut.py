@@ -62,18 +62,18 @@ class Lut:
         interpolation: str = "tetrahedral",
         title: str = "",
     ) -> None:
-        self._fill(table, domain, shaper, shaper_domain, interpolation, title)
+        arrays = {"table": table, "domain": domain, "shaper": shaper}
+        self._fill(interpolation, title, None, **arrays, shaper_domain=shaper_domain)
 
     def _fill(
         self,
-        table: ArrayLike | None = None,
-        domain: ArrayLike | None = None,
-        shaper: ArrayLike | None = None,
-        shaper_domain: ArrayLike | None = None,
         interpolation: str = "tetrahedral",
         title: str = "",
         chain: Chain | None = None,
+        **arrays: ArrayLike | None,
     ) -> Lut:
+        """Check and set every field. Unlike the constructor, it also takes a chain."""
+        table, shaper = arrays.get("table"), arrays.get("shaper")
         if hasattr(self, "title"):
             self._refuse_change()
         if table is None and shaper is None and chain is None:
@@ -83,9 +83,9 @@ class Lut:
             raise BadTypeError(f"Lut: title is {type(title).__name__}; pass a str.")
         fields = {
             "table": None if table is None else tables.as_table(table),
-            "domain": tables.as_domain(domain, "domain"),
+            "domain": tables.as_domain(arrays.get("domain"), "domain"),
             "shaper": None if shaper is None else tables.as_shaper(shaper),
-            "shaper_domain": tables.as_domain(shaper_domain, "shaper_domain"),
+            "shaper_domain": tables.as_domain(arrays.get("shaper_domain"), "shaper_domain"),
             "interpolation": interpolation,
             "title": title,
             "_chain": chain,

@@ -46,7 +46,7 @@ def read(path: Path, layout: str | None) -> dict[str, Any]:
     if width == height:
         readings["hald"] = _hald(pixels, side)
     if layout is None:
-        # Without this rival, a Hald picture that was flipped would pass for an upright one.
+        # A flipped Hald picture would pass for an upright one, unless that reading competes too.
         rival = {"flipped hald": _hald(pixels[::-1], side)} if width == height else {}
         layout = _evident_layout(readings | rival, is_strip=side in (width, height))
         if layout not in readings:
@@ -84,7 +84,7 @@ def _evident_layout(readings: dict[str, NDArray[Any]], is_strip: bool) -> str | 
     limit = _CLEARLY_ROUGHER * min(roughness.values())
     names = [name for name in readings if roughness[name] <= limit]
     if len(names) > 1 and not is_strip:
-        return None  # Hard steps can hide the seams.
+        return None  # A look with hard steps is as rough in the right reading as in a wrong one.
     # A strip is as smooth either way up.
     if len(names) > 1 or len(readings["tiles"]) < _LEAST_SMOOTH_SIDE:
         names = [name for name in names if _is_ordinary(lines[name])]
@@ -105,7 +105,7 @@ def _is_ordinary(lines: list[NDArray[np.float64]]) -> bool:
     """
     gains = []
     for channel, axis in enumerate(lines):
-        # Long steps outgrow dither and JPEG noise.
+        # Distant entries are compared, so that dither and JPEG noise do not count.
         steps = np.diff(axis[:: max(1, len(axis) // 8)], axis=0)
         own = steps[..., channel]
         if not own.clip(min=0).sum() > _CLEARLY_RISING * np.abs(own).sum():

@@ -10,9 +10,10 @@ from texbridge.convert.video import gather, pyav
 from texbridge.convert.video.formats import FORMATS
 from texbridge.convert.video.frame import Frame, FrameLayout, as_buffer
 from texbridge.convert.video.matrices import MATRICES, RANGES
-from texbridge.errors import BadValueError
+from texbridge.errors import BadTypeError, BadValueError
 from texbridge.tensor import intake
 from texbridge.tensor.readback import Readback
+from texbridge.tensor.tensor import Tensor
 
 if TYPE_CHECKING:
     import av
@@ -57,6 +58,11 @@ class Yuv:
             if all(isinstance(buffer, np.ndarray) for buffer in frame.buffers):
                 self._on_host = frame
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_") and hasattr(self, name):
+            raise BadTypeError(f"A Yuv's {name} cannot be changed; make a new one from its data.")
+        super().__setattr__(name, value)
+
     def _strides(self, stride: Any) -> list[int]:
         format = FORMATS[self.format]
         tight = [length for _, length in format.plane_shapes(self.size)]
@@ -70,7 +76,7 @@ class Yuv:
             padded = format.plane_shapes((first // format.dtype.itemsize, 1))
             strides = [first] + [length for _, length in padded[1:]]
             if format.components[1].step == 2 and format.chroma_shift[0]:
-                strides[1] = max(first, tight[1])  # NV12's two planes share even an odd stride
+                strides[1] = max(first, tight[1])  # NV12's planes share a stride, even an odd one.
         if len(strides) != len(tight) or any(np.less(strides, tight)):
             raise BadValueError(
                 f"Yuv: stride is {stride}, but the rows of this frame's planes take {tight} bytes."
@@ -97,7 +103,11 @@ class Yuv:
 
     def readback(self) -> "YuvReadback":
         """Start bringing the frame to the CPU, and return at once."""
-        return YuvReadback(self, gather.as_one_tensor(self._frame()).readback())
+        if self._on_host:
+            samples, stride = Tensor(np.frombuffer(self.tobytes(), np.uint8)), None
+        else:
+            samples, stride = gather.as_one_tensor(self._frame()), self.strides
+        return YuvReadback(samples.readback(), self._encoding() | {"stride": stride})
 
     def numpy(self) -> list[np.ndarray]:
         """Return each plane as rows of samples, without padding. It waits for the GPU."""
@@ -138,10 +148,8 @@ class Yuv:
 class YuvReadback:
     """A frame as of `Yuv.readback()`. It is used as a tensor's `Readback` is."""
 
-    def __init__(self, frame: Yuv, samples: Readback) -> None:
-        # The frame's description is kept, but not its memory on the GPU.
-        self._options: dict[str, Any] = frame._encoding() | {"stride": frame.strides}
-        self._samples = samples
+    def __init__(self, samples: Readback, options: dict[str, Any]) -> None:
+        self._samples, self._options = samples, options
 
     def done(self) -> bool:
         """Say whether `result()` would return without waiting for the GPU. Never blocks."""

@@ -83,22 +83,27 @@ def _formats() -> Iterator[PixelFormat]:
 
     for bits in (8, 9, 10, 12, 14, 16):
         depth = "" if bits == 8 else f"{bits}le"
-        for chroma in ("420", "422", "440", "444"):
+        for chroma in ("420", "422", "444"):
             yield yuv(f"yuv{chroma}p{depth}", "y u v", chroma, bits)
-            yield yuv(f"yuva{chroma}p{depth}", "y u v a", chroma, bits)
+            if bits in (8, 10, 16):
+                yield yuv(f"yuva{chroma}p{depth}", "y u v a", chroma, bits)
+        if bits in (8, 10, 12):
+            yield yuv(f"yuv440p{depth}", "y u v", "440", bits)
         yield rgb(f"gbrp{depth}", "g b r", bits)
-        yield rgb(f"gbrap{depth}", "g b r a", bits)
+        if bits != 9:
+            yield rgb(f"gbrap{depth}", "g b r a", bits)
         yield PixelFormat(f"gray{depth}", "grey", _components("y", "y"), bits=bits)
     for bits in (10, 12, 16):
         for digit, chroma in (("0", "420"), ("2", "422"), ("4", "444")):
             yield yuv(f"p{digit}{bits}le", "y uv", chroma, bits, 16 - bits)
         yield yuv(f"y2{bits}le", "yuyv", "422", bits, 16 - bits)
+    yield yuv("yuva444p12le", "y u v a", "444", 12)  # ProRes 4444 decodes to this.
     yield yuv("nv12", "y uv", "420")
     yield yuv("nv21", "y vu", "420")
     yield yuv("nv16", "y uv", "422")
     yield yuv("nv24", "y uv", "444")
     yield yuv("nv42", "y vu", "444")
-    yield yuv("yv12", "y v u", "420")  # FFmpeg has no name for this one
+    yield yuv("yv12", "y v u", "420")  # FFmpeg has no name for this one.
     for order in ("yuyv", "uyvy", "yvyu"):
         yield yuv(f"{order}422", order, "422")
     for order in ("rgb", "bgr"):

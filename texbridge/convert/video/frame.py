@@ -54,7 +54,7 @@ class FrameLayout(NamedTuple):
         name, wanted = self.format.name, self.format.dtype
         found = [_describe(buffer) for buffer in buffers]
         for dtype, _ in found:
-            # PyTorch's decoders hand out 16-bit samples as int16.
+            # int16 is taken too, since PyTorch has few operations on uint16.
             if dtype not in (np.uint8, wanted, np.int16 if wanted == np.uint16 else wanted):
                 raise BadTypeError(
                     f"Yuv: the data is {dtype}, but {name} takes bytes or {wanted}. For samples "

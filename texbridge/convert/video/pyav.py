@@ -40,6 +40,11 @@ def from_av(frame: Any) -> Frame:
     planes = frame.planes
     buffers = tuple(np.frombuffer(plane, np.uint8) for plane in planes)
     strides = tuple(plane.line_size for plane in planes)
+    if strides[0] < 0 and size[1] > 1 and buffers[0].ctypes.data == planes[0].buffer_ptr:
+        raise BadValueError(
+            "The video frame's rows are stored upwards, and this PyAV shows the wrong memory for "
+            "such a frame. Upgrade PyAV."
+        )
     return Frame(FrameLayout(format, size, strides, matrix, full_range, orientation), buffers)
 
 
@@ -59,9 +64,10 @@ def _readable_format(stored: Any) -> str:
 
 
 def _converted(frame: Any) -> Any:
+    """Return PyAV's conversion of a frame that no shader reads."""
     import av
 
-    # A frame in a hardware decoder's memory names the layout of its samples apart.
+    # A hardware frame's format is only "cuda" or the like; `sw_format` describes its samples.
     name = _readable_format(getattr(frame, "sw_format", None) or frame.format)
     try:
         return frame.reformat(format=name)

@@ -1,5 +1,5 @@
 // The tables of OpenColorIO's generated code, read with float weights. See color/chain.py.
-// Needs `vec4 entry(int index)`.
+// They lie one after another in the buffer that lookup.glsl's `entry` reads.
 struct ChainTable {
     int first;
     ivec3 size;
@@ -11,7 +11,7 @@ vec4 tableEntry(ChainTable table, ivec3 at) {
 }
 
 // The entry at or before a texture coordinate, and the weight of the next one.
-ivec3 locate(ChainTable table, vec3 coordinate, out vec3 weight) {
+ivec3 entryBefore(ChainTable table, vec3 coordinate, out vec3 weight) {
     vec3 place = coordinate * vec3(table.size) - (table.linear ? 0.5 : 0.0);
     place = min(mix(vec3(0.0), place, greaterThan(place, vec3(0.0))), vec3(table.size - 1));
     ivec3 low = min(ivec3(place), table.size - (table.linear ? 2 : 1));
@@ -23,14 +23,14 @@ ivec3 locate(ChainTable table, vec3 coordinate, out vec3 weight) {
 vec4 sampleTable(ChainTable table, vec2 coordinate) {
     vec3 weight;
     int row = clamp(int(coordinate.y * table.size.y), 0, table.size.y - 1);
-    ivec3 at = ivec3(locate(table, coordinate.xxx, weight).x, row, 0);
+    ivec3 at = ivec3(entryBefore(table, coordinate.xxx, weight).x, row, 0);
     vec4 value = tableEntry(table, at);
     return table.linear ? mix(value, tableEntry(table, at + ivec3(1, 0, 0)), weight.x) : value;
 }
 
 vec4 sampleTable(ChainTable table, vec3 coordinate) {
     vec3 weight;
-    ivec3 low = locate(table, coordinate, weight);
+    ivec3 low = entryBefore(table, coordinate, weight);
     if (!table.linear) return tableEntry(table, low);
     vec4 edges[4];
     for (int i = 0; i < 4; i++) {
