@@ -70,7 +70,7 @@ def find_subject(model, pixels):
     score = features @ (features.T @ (attention - attention.mean()))
     score = score.reshape(1, pixels.shape[2] // model.config.patch_size, -1)
     score = torch.nn.functional.avg_pool2d(score, 3, 1, 1, count_include_pad=False)[0]
-    return (10 * score / score.std().clamp(1e-9)).sigmoid().cpu().numpy()
+    return (10 * score / score.std().clamp(1e-9) + 2).sigmoid().cpu().numpy()
 
 
 class Encoder:
@@ -80,9 +80,12 @@ class Encoder:
         self.output, self.source = output, source
         self.rate = source.guessed_rate or Fraction(25)
         self.stream = output.add_stream("libx264", self.rate, {"crf": "18"})
-        self.sound = {
-            each.index: output.add_stream_from_template(each) for each in video.streams.audio
-        }
+        try:
+            self.sound = {s.index: output.add_stream_from_template(s) for s in video.streams.audio}
+        except ValueError as error:
+            raise click.ClickException(
+                f"Cannot keep the sound: {error}. Give the output the source's suffix, or .mkv."
+            ) from None
         self.count = 0
 
     def write(self, yuv, original, sound):
@@ -229,9 +232,7 @@ def main(source, output, name, overwrite):
             ):
                 count = convert(video, written, model)
         except (av.FFmpegError, ValueError) as error:
-            raise click.ClickException(
-                f"Cannot convert the video: {error}. An .mkv output holds any kind of sound"
-            ) from None
+            raise click.ClickException(f"Cannot convert the video: {error}") from None
         draft.replace(output.resolve())
     click.echo(f"Wrote {count} frames to {output}")
 
