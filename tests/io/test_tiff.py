@@ -142,6 +142,14 @@ def test_a_preview_before_the_picture_is_passed_over(path):
     assert_array_equal(read_picture(path), RGB)
 
 
+@pytest.mark.parametrize("bands", [2, 5])
+def test_separate_planes_are_turned(path, bands):
+    planes = noise((bands, 4, 6), np.float32)
+    options = {"photometric": "minisblack", "planarconfig": "separate"}
+    tifffile.imwrite(path, planes, extratags=[(274, "H", 1, 8)], **options)
+    assert_array_equal(read_picture(path), np.rot90(np.moveaxis(planes, 0, 2)))
+
+
 def test_a_deep_image_is_turned_as_pillow_turns_it(path):
     pixels = noise((4, 6, 3), np.uint16)
     tifffile.imwrite(path, pixels, photometric="rgb", extratags=[(274, "H", 1, 6)])

@@ -43,7 +43,7 @@ class Metadata:
         from PIL.ExifTags import IFD, Base
 
         exif, dpi = dict(self.exif), self.dpi
-        height, width = stored.upright().pixels.shape[:2]
+        height, width = stored.pixels.shape[:2][:: -1 if stored.is_transposed else 1]
         if Base.ExifImageWidth in exif.get(IFD.Exif, {}):
             size = {Base.ExifImageWidth: width, Base.ExifImageHeight: height}
             exif[IFD.Exif] = exif[IFD.Exif] | size

@@ -58,12 +58,19 @@ class Picture:
             )
 
     def upright(self) -> Self:
-        pixels = self.pixels.swapaxes(0, 1) if self.is_transposed else self.pixels
+        if self.orientation not in range(2, 9):
+            return self
+        pixels, dtype = self.pixels, self.pixels.dtype
+        if pixels.strides[2] == dtype.itemsize:
+            # NumPy moves whole pixels twice as fast as it moves their channels one by one.
+            pixels = pixels.view(f"V{pixels.shape[2] * dtype.itemsize}")
+        if self.is_transposed:
+            pixels = pixels.swapaxes(0, 1)
         if self.orientation in (2, 3, 6, 7):
             pixels = pixels[:, ::-1]
         if self.orientation in (3, 4, 7, 8):
             pixels = pixels[::-1]
-        return replace(self, pixels=pixels, orientation=1)
+        return replace(self, pixels=pixels.copy().view(dtype), orientation=1)
 
     def straight(self) -> Self:
         """Divide premultiplied colours by alpha. Where alpha is 0, the colour stays as it is."""

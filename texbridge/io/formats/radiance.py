@@ -1,5 +1,8 @@
-"""Radiance HDR (RGBE). imagecodecs decodes the rows; it reads only one order of them, and it
-reports nothing of the header, so that is read here."""
+"""Radiance HDR (RGBE).
+
+imagecodecs decodes the rows. It takes only one order of them and reports nothing of the header, so
+the header is read here.
+"""
 
 import re
 from typing import IO
