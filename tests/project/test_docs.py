@@ -65,5 +65,8 @@ def test_the_reference_is_complete():
     listed = set(re.findall(r"`(\w+)", (ROOT / "docs" / "api.md").read_text("utf-8")))
     members = {name for name in dir(tb.Tensor) if not name.startswith("_")}
     assert (set(tb.__all__) | members) - listed == set()
-    options = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "inputs.md").read_text("utf-8")))
+    pages = "".join(
+        (ROOT / "docs" / name).read_text("utf-8") for name in ("inputs.md", "models.md")
+    )
+    options = set(re.findall(r"`(\w+)`", pages))
     assert vars(tb.Transform()).keys() - options == set()

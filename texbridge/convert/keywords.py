@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from texbridge.convert.geometry import Mapping, Size
 
+_Filter = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
+
 
 class _SharedKeywords(TypedDict, total=False):
     origin: Literal["bottom", "top"]
@@ -41,9 +43,7 @@ class TransformKeywords(_SharedKeywords, total=False):
     align_corners: bool
     align_long_axis: bool
     margin: Literal["square", "zoedepth"] | None
-    filter: Literal[
-        "nearest", "bilinear", "bicubic", "lanczos", "area", "gaussian", "nearest_float32"
-    ]
+    filter: _Filter | Literal["gaussian", "nearest_float32", "bicubic_two_pass"]
     round_8bit: bool
     isolate: bool
     argmax: bool
@@ -58,7 +58,7 @@ class PictureKeywords(_SharedKeywords, total=False):
     batch: int
     from_channel: int
     fit: Literal["stretch", "letterbox", "crop"]
-    filter: Literal["nearest", "bilinear", "bicubic", "lanczos", "area"] | None
+    filter: _Filter | None
     mapping: Mapping | Sequence[Mapping] | None
     feather: float
     viewport: tuple[int, int, int, int] | None

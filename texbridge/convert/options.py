@@ -12,10 +12,8 @@ from texbridge.tensor.shape import check_layout
 ORIGINS = ("bottom", "top")
 FITS = ("stretch", "letterbox", "crop")
 FILTERS = ("nearest", "bilinear", "bicubic", "lanczos", "area")
-MODEL_FILTERS = (
-    "gaussian",
-    "nearest_float32",
-)  # Only for a Transform: models were trained on them.
+# Only a Transform has these, to match what particular models were trained on.
+MODEL_FILTERS = ("gaussian", "nearest_float32", "bicubic_two_pass")
 TRANSFERS = (None, "srgb_to_linear", "linear_to_srgb")
 ALPHAS = (None, "straight", "premultiplied", "data")
 FLIPS = (None, "horizontal", "vertical", "both")

@@ -154,6 +154,8 @@ def _with_model_filter(sample: Sample, transform: Transform, picture: Size) -> S
     if sample.filter == "nearest_float32":
         as_pytorch = is_whole and not transform.align_corners
         return sample._replace(filter="nearest", float32_nearest=as_pytorch)
+    if sample.filter == "bicubic_two_pass":
+        return sample._replace(filter="bicubic", two_pass=True)
     intermediate = transform.intermediate_size(*transform.canvas(*picture)[2:])
     if intermediate and sample.filter == "bilinear" and sample.antialias:
         return sample._replace(filter="bilinear_twice", intermediate_size=intermediate)

@@ -67,7 +67,6 @@ _SHORT_SIDE = {"default_to_square": False}
 _CROP_224 = {"do_center_crop": True, "crop_size": 224}
 _DETR_SIZE = {"size": {"shortest_edge": 800, "longest_edge": 1333}, "max_size": 1333}
 _LABELS = ("do_reduce_labels", "reduce_labels", "ignore_index", "num_labels")
-_NO_ANTIALIAS: Step = {"antialias": False}
 _BGR: Step = {"channels": "bgr"}
 
 _PLAIN = Family({"size": [224, 224]}, crops=True, padding=PAD_TO_SIZE)
@@ -112,6 +111,10 @@ _VILT = Family(
     sizes={"longest_edge shortest_edge": "vilt"},
     resizing=(steps.resize_to_multiples("size_divisor", "down"),),
     restate=steps.restate_vilt,
+)
+_DOC_LAYOUT = _PLAIN.but(
+    {"size": [800, 800], "image_mean": 0, "image_std": 1} | _BICUBIC,
+    resizing=steps.plain_interpolation(),
 )
 _OCR = ("apply_ocr", "ocr_lang", "tesseract_config")
 _TILED = _RESIZE_ONLY.but(
@@ -224,7 +227,7 @@ FAMILIES = {
         {"size": [768, 768], "crop_size": 768} | _BICUBIC | _OPENAI | _OVER_WHITE,
         aliases={"rescale": "do_rescale"},
     ),
-    "RfDetr": _DETR.but({}, resizing=(steps.plain_interpolation("do_rescale"),)),
+    "RfDetr": _DETR.but({}, resizing=steps.plain_interpolation("do_rescale")),
     "RTDetr": Family(
         {"size": [640, 640], "do_normalize": False} | _SHORT_SIDE | _IMAGENET,
         padding=PAD_TO_SIZE,
@@ -244,7 +247,7 @@ FAMILIES = {
     "Eomt": Family(
         {"size": {"shortest_edge": 640, "longest_edge": 640}} | _SHORT_SIDE | _IMAGENET,
         padding={"size": steps.eomt_canvas, "fit": "pad", "anchor": "top_left"},
-        requires={"do_split_image": False},
+        requires={"do_resize": True, "do_split_image": False},
         ignores=_LABELS,
     ),
     "Mask2Former": _MASKFORMER,
@@ -279,7 +282,7 @@ FAMILIES = {
     ),
     "DepthPro": Family(
         {"size": [1536, 1536]},
-        resizing=(steps.plain_interpolation("do_rescale", "do_normalize"),),
+        resizing=steps.plain_interpolation("do_rescale", "do_normalize"),
     ),
     "DPT": _DPT,
     "GLPN": Family(
@@ -311,7 +314,7 @@ FAMILIES = {
         resizing=(
             *_DPT.resizing,
             {"align_corners": True},
-            steps.plain_interpolation("do_rescale"),
+            *steps.plain_interpolation("do_rescale"),
         ),
     ),
     # Documents
@@ -330,9 +333,9 @@ FAMILIES = {
     ),
     "LayoutLMv3": _UNPADDED.but({}, ignores=_OCR),
     "PPChart2Table": _PLAIN.but({"size": [1024, 1024]} | _BICUBIC | _OPENAI),
-    "PPDocLayoutV4": _PLAIN.but(
-        {"size": [800, 800], "image_mean": 0, "image_std": 1} | _BICUBIC, resizing=(_NO_ANTIALIAS,)
-    ),
+    "PPDocLayoutV2": _DOC_LAYOUT,
+    "PPDocLayoutV3": _DOC_LAYOUT,
+    "PPDocLayoutV4": _DOC_LAYOUT.but({}, resizing=({"antialias": False},)),
     "TextNet": _UNPADDED.but(
         {"size": 640, "crop_size": 224, "size_divisor": 32} | _SHORT_SIDE | _IMAGENET | _OVER_WHITE,
         sizes={"shortest_edge": None},
@@ -341,7 +344,7 @@ FAMILIES = {
     "UVDoc": Family(
         {"size": [712, 488]} | _UNNORMALISED,
         sizes=_EXACT_SIZE,
-        resizing=({"align_corners": True, "round_8bit": False}, _NO_ANTIALIAS),
+        resizing=({"align_corners": True, "antialias": False, "round_8bit": False},),
         always=_BGR,
         fixed={"resample": 2},
     ),

@@ -67,8 +67,8 @@ def _family(config: Mapping[str, Any], model_type: Any) -> Family:
         if known.lower() == re.sub("[-_]", "", name).lower():
             return family
     raise BadValueError(
-        f"The processor {kind!r} is not supported; docs/models.md lists the {len(FAMILIES)} that "
-        "are. Describe the model's input with tb.Transform instead."
+        f"The processor {kind!r} is not supported; docs/models.md lists those that are. "
+        "Describe the model's input with tb.Transform instead."
     )
 
 
@@ -93,9 +93,7 @@ def _settings(config: Mapping[str, Any], family: Family) -> Settings:
         if key in family.requires and (False if value is None else value) != family.requires[key]:
             raise given.refusal(key, f"only {family.requires[key]} can")
         if not (key in defaults or key in family.aliases or _is_harmless(key, value, family)):
-            raise given.refusal(
-                key, "it is unknown for this processor. If it has no effect, drop it"
-            )
+            raise given.refusal(key, "it is unknown. If it has no effect, leave it out")
     settings = Settings({**defaults, **given, **family.fixed})
     if family.restate:
         settings.update(family.restate(settings))

@@ -50,17 +50,10 @@ def stays_8bit_unless(*switches: str) -> Step:
     return {"round_8bit": lambda settings: not any(map(settings.is_on, switches))}
 
 
-def plain_interpolation(*switches: str) -> Step:
-    """Like `stays_8bit_unless`, for references that do not antialias."""
-
-    def is_8bit(settings: Settings) -> bool:
-        stays = not any(map(settings.is_on, switches))
-        if stays and settings["resample"] == 3:
-            # PyTorch then clips between its two passes, and our filter does so only at the end.
-            raise settings.refusal("resample", f"bicubic needs {' or '.join(switches)}")
-        return stays
-
-    return {"antialias": False, "round_8bit": is_8bit}
+def plain_interpolation(*switches: str) -> tuple[Step, ...]:
+    """Like `stays_8bit_unless`, for references that call PyTorch without antialiasing."""
+    bicubic = {"filter": lambda settings: "bicubic_two_pass" if settings["resample"] == 3 else None}
+    return {"antialias": False}, stays_8bit_unless(*switches), bicubic
 
 
 def resize_to_multiples(key: str, rounding: str) -> Step:

@@ -191,6 +191,7 @@ class Sample(NamedTuple):
     soft_edges: bool = False
     argmax: bool = False
     float32_nearest: bool = False  # Whether "nearest" breaks ties as PyTorch does.
+    two_pass: bool = False  # Whether 8-bit rows are rounded even without antialiasing.
     intermediate_size: Size = (0, 0)  # For "bilinear_twice".
 
     def defines(self) -> Defines:
@@ -202,6 +203,7 @@ class Sample(NamedTuple):
             ("PAD_MODE", self.pad_mode.upper()),
             ("SOFT_EDGES", self.soft_edges),
             ("ARGMAX", self.argmax),
+            ("TWO_PASS", self.two_pass),
             ("FLOAT32_NEAREST", self.float32_nearest),
         )
 

@@ -35,7 +35,7 @@ Pixel samplePixel(Region region, ivec2 at) {
             line += weighted(vec4(fetch(tap)), weight);
             lineWeight += weight;
         }
-        if (DROPS && ROUND_8BIT != 0) line = quantise(line / lineWeight) * lineWeight;
+        if ((DROPS || TWO_PASS != 0) && ROUND_8BIT != 0) line = quantise(line / lineWeight) * lineWeight;
         float weight = DROPS && tap.y != first.y + y ? 0.0 : down[y];
         sum += weighted(line, weight);
         total += lineWeight * weight;
