@@ -122,7 +122,7 @@ def test_float32_nearest_breaks_ties_as_pytorch_does(ctx, flip):
 
 @pytest.mark.parametrize("flip", [None, "horizontal"])
 @pytest.mark.parametrize("roi", [None, tb.Roi(0, 0, 50, 21)])
-def test_a_picture_is_turned_to_the_tensors_long_axis(ctx, roi, flip):
+def test_a_picture_is_rotated_to_the_tensors_long_axis(ctx, roi, flip):
     picture = noise((21, 50, 3), np.float32)
     options = {"size": (30, 40), "fit": "letterbox", "flip": flip}
     expected = tb.to_tensor(np.rot90(picture, -1), **options).numpy()

@@ -174,8 +174,8 @@ class Fitting:
         offset = self._offset(size[0], resized[0]), self._offset(size[1], resized[1])
         return Placement(size, offset, resized, window)
 
-    def turns(self, width: Any, height: Any) -> Any:
-        """Say whether a region is turned a quarter clockwise first. It takes arrays as well."""
+    def rotates(self, width: Any, height: Any) -> Any:
+        """Say whether a region is first rotated 90° clockwise. It takes arrays as well."""
         across, down = self.size or self._box
         return self.align_long_axis & ((width - height) * (across - down) < 0)
 

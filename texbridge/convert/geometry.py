@@ -245,11 +245,11 @@ def rotations(rois: np.ndarray) -> tuple[Any, Any]:
 
 
 def _with_long_axes_aligned(fitting: Fitting, rois: np.ndarray) -> np.ndarray:
-    """Return regions that cover the same pixels. Those that are to be turned lie on their side."""
+    """Return regions that cover the same pixels. Those that are to be rotated lie on their side."""
     x, y, width, height, angle = rois.T
     shift = (width - height) / 2
     on_side = np.column_stack([x + shift, y - shift, height, width, angle - 90])
-    return np.where(np.reshape(fitting.turns(width, height), (-1, 1)), on_side, rois)
+    return np.where(np.reshape(fitting.rotates(width, height), (-1, 1)), on_side, rois)
 
 
 def place(

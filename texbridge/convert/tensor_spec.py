@@ -90,8 +90,8 @@ def tensor_spec(
     alpha, flatten = _alpha(transform, request, swizzle)
     decode, source = transform.transfer == "srgb_to_linear", pixels.element
     repeats = regions != "fixed" and traits.pad_mode != "constant"
-    is_turned = regions == "fixed" and transform.turns(*pixels.size)
-    border = traits.pad_mode if repeats or transform.margin else "edge" if is_turned else None
+    is_rotated = regions == "fixed" and transform.rotates(*pixels.size)
+    border = traits.pad_mode if repeats or transform.margin else "edge" if is_rotated else None
     if border == "constant" and (transform.transfer or transform.argmax or alpha != "data"):
         raise BadValueError(
             f"margin={transform.margin!r} mixes a colour into the picture's edge, which cannot go "
@@ -108,7 +108,7 @@ def tensor_spec(
         alpha=alpha,
         flatten=flatten,
         border=border,
-        quarter_turn=is_turned,
+        quarter_turn=is_rotated,
     )
     sample = Sample(
         "nearest" if source.is_integer else transform.filter,
@@ -119,7 +119,7 @@ def tensor_spec(
         pad_mode=traits.pad_mode,
         argmax=transform.argmax,
     )
-    sample = _with_model_filter(sample, transform, pixels.size[::-1] if is_turned else pixels.size)
+    sample = _with_model_filter(sample, transform, pixels.size[::-1] if is_rotated else pixels.size)
     # Labels, and the levels of 8 and 16 bits, are small enough for float32.
     stays_small = transform.argmax or (
         element.is_integer and source.dtype.kind in "iub" and not traits.is_scaled
@@ -268,7 +268,7 @@ def tensor_regions(
     """Return the planner's regions, for what `geometry.place` gave."""
     size, far = spec.fetch.pixels.size, columns.FAR
     if spec.fetch.quarter_turn:
-        # The source's (x, y) is (height - y, x) in the turned picture.
+        # The source's (x, y) is (height - y, x) in the rotated picture.
         affines = affines[:, [1, 0, 3, 2, 5, 4]] * ((-1, 1) * 3) + (size[1], 0, 0, 0, 0, 0)
         size = size[::-1]
     if spec.sample.regions == "fixed":

@@ -78,7 +78,7 @@ class Fetch(NamedTuple):
     alpha: str = "data"
     flatten: str | None = None  # The kind of alpha by which pixels go over the background first.
     border: str | None = None  # What lies outside the source; None drops the taps there.
-    quarter_turn: bool = False  # Positions are in the source turned clockwise. It needs a border.
+    quarter_turn: bool = False  # Positions are in the source rotated clockwise. It needs a border.
 
     @property
     def groups(self) -> int:

@@ -10,7 +10,8 @@ Pixel samplePixel(Region region, ivec2 at) {
     vec2 centre = vec2(at) + 0.5;
     mat2 steps = stepsOf(region);
     bvec2 flipped = lessThan(steps[0] + steps[1], vec2(0.0));
-    precise vec2 along = roundedSpan * mix(centre - region.shown.xy, region.shown.zw - centre, flipped);
+    centre = mix(centre - region.shown.xy, region.shown.zw - centre, flipped);
+    precise vec2 along = roundedSpan * centre;
     return fetch(clamp(bounds.xy + ivec2(along), bounds.xy, bounds.zw));
 #elif TAPS == 1
     return fetch(clamp(position.base + ivec2(position.fraction + TIE), bounds.xy, bounds.zw));
