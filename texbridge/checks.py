@@ -50,6 +50,8 @@ def number(name: str, value: Any, *, finite: bool = True) -> float:
 
 def numbers(name: str, value: Any, *, finite: bool = True) -> tuple[float, ...]:
     """One number, or one for each of up to four channels."""
+    if type(value) is float and math.isfinite(value):
+        return (value,)
     if hasattr(value, "tolist"):
         value = value.tolist()
     values = value if isinstance(value, list | tuple) else (value,)

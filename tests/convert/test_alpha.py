@@ -151,5 +151,5 @@ def test_bars_take_the_background(ctx):
 
 @pytest.mark.parametrize("colour", [(0.5, 0.5), 300, (2.5, 0, 0), "transparent", -1, "nonesuch"])
 def test_bad_backgrounds(ctx, colour):
-    with pytest.raises(tb.TexbridgeError, match="background|colour"):
+    with pytest.raises(tb.TexbridgeError, match=r"background|colour"):
         tb.to_tensor(CUTOUT, background=colour)

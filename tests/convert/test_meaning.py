@@ -145,7 +145,7 @@ def test_means_follow_their_colours(ctx):
     assert_close(given.numpy(), rgb[:, ::-1])
     assert tb.to_tensor(picture, tb.presets.IMAGENET, channels=1, mean=0.5, std=0.5).shape[1] == 1
     for channels in (1, "rga"):
-        with pytest.raises(tb.TexbridgeError, match="mean|std"):
+        with pytest.raises(tb.TexbridgeError, match=r"mean|std"):
             tb.to_tensor(picture, tb.presets.IMAGENET, channels=channels)
 
 

@@ -148,7 +148,7 @@ def test_a_letterboxed_matte(tuning):
 def test_each_crop_may_have_its_own_mask(ctx):
     mappings = tb.Transform().mapping(FRAME, np.array([[0, 0, 8, 8], [30, 20, 8, 8]]))
     crops, masks = np.ones((2, 8, 8, 3), "f4"), noise((2, 1, 8, 8), np.float32)
-    for mask, shares in ((masks, masks), (masks[0, 0], masks[[0, 0]])):
+    for mask, shares in ((masks, masks), (masks[:, 0], masks), (masks[0, 0], masks[[0, 0]])):
         expected = FRAME.copy()
         for window, share in zip((np.s_[:8, :8], np.s_[20:28, 30:38]), shares, strict=True):
             expected[window] += (1 - FRAME[window]) * share[0, ..., None]
@@ -214,3 +214,13 @@ def test_dithering_keeps_the_mean_and_exact_levels(ctx, tuning, internal, levels
     blocks = stored[..., 0].round().reshape(8, 6, 8)
     assert abs(blocks.mean((0, 2)) - values[0, ::8] * levels).max() <= 1 / 128 + 1e-3
     assert np.ptp(blocks, (0, 2)).tolist() == [0, 1, 1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("chunk", [1, 5])
+def test_tiles_may_be_pasted_a_few_at_a_time(ctx, tuning, chunk):
+    mappings = tb.Transform().mapping(FRAME, tb.Roi.grid((64, 48), 20, 6))
+    tiles, target = noise((len(mappings), 20, 20, 3), np.float32), texture_of(ctx, FRAME)
+    for start in range(0, len(tiles), chunk):
+        part = slice(start, start + chunk)
+        tb.to_render_texture(tiles[part], target, mapping=mappings[part], feather=6)
+    assert_close(picture_of(target), pasted(tiles, mapping=mappings, feather=6), 1e-5)

@@ -1,5 +1,6 @@
 """Regions, and where a tensor lies on its source. The shader and the user get the same numbers."""
 
+import itertools
 import operator
 import reprlib
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ Box = tuple[float, float, float, float]  # Left, top, right and bottom.
 Affine = tuple[float, float, float, float, float, float]  # A corner, a step across, a step down.
 
 _FARTHEST = 2.0**24
+_LEAST = np.array([-_FARTHEST, -_FARTHEST, 0, 0, -_FARTHEST])
 _MOST_TILES = 2**20
 
 
@@ -78,7 +80,7 @@ class Roi(Versioned):
 
     @staticmethod
     def grid(source_size: Size, tile_size: Size | int, overlap: Size | int = 0) -> np.ndarray:
-        """Return an array of equal tiles that cover a picture, row by row.
+        """Return an array of equal tiles that cover a picture of (width, height), row by row.
 
         Neighbours overlap by at least `overlap` pixels. The last tile of a row or a column moves
         back to end at the picture's edge. Only a tile larger than the picture reaches outside it.
@@ -109,8 +111,9 @@ def region_array(roi: Any) -> tuple[np.ndarray, bool]:
     """Return a `roi=` as rows of x, y, width, height and angle, and whether it is a list."""
     if isinstance(roi, Roi):
         return np.array([_ROI_FIELDS(roi)]), False
-    if isinstance(roi, list | tuple) and all(isinstance(each, Roi) for each in roi):
-        return np.array(list(map(_ROI_FIELDS, roi))).reshape(-1, 5), True
+    if isinstance(roi, list | tuple) and all(issubclass(kind, Roi) for kind in set(map(type, roi))):
+        fields = itertools.chain.from_iterable(map(_ROI_FIELDS, roi))
+        return np.fromiter(fields, np.float64, 5 * len(roi)).reshape(-1, 5), True
     # Four bare numbers could as well be two corners, so they are not taken.
     is_nested = isinstance(roi, list | tuple) and np.ndim(roi[0]) == 1
     if not (is_nested or (hasattr(roi, "shape") and not np.isscalar(roi))):
@@ -126,9 +129,9 @@ def region_array(roi: Any) -> tuple[np.ndarray, bool]:
         )
     rows = np.zeros((given.size // given.shape[-1], 5))
     rows[:, : given.shape[-1]] = given
-    is_valid = (np.abs(rows) <= _FARTHEST).all(1) & (rows[:, 2:4] >= 0).all(1)
+    is_valid = (rows <= _FARTHEST) & (rows >= _LEAST)
     if not is_valid.all():
-        index = int(is_valid.argmin())
+        index = int(is_valid.argmin()) // 5
         raise BadValueError(
             f"Region {index} is {rows[index].tolist()}; expected finite numbers up to "
             f"{_FARTHEST:,.0f}, and a width and a height that are not negative."
@@ -175,6 +178,10 @@ class Mapping(Versioned):
 class Mappings(Versioned, Sequence[Mapping]):
     """The mappings of several regions of one source. They are held as arrays, for speed."""
 
+    # For a slice, the whole sequence and where in it the slice starts. Tiles that are pasted a
+    # slice at a time are blended by the weights of them all.
+    part_of: "tuple[Mappings, int] | None" = None
+
     def __init__(self, source_size: Size, size: Size, affines: np.ndarray, contents: np.ndarray):
         self.source_size, self.size = source_size, size
         self.affines, self.contents = affines, contents
@@ -201,7 +208,11 @@ class Mappings(Versioned, Sequence[Mapping]):
     def __getitem__(self, index: Any) -> "Mapping | Mappings":
         affines, contents = self.affines[index], self.contents[index]
         if affines.ndim > 1:
-            return Mappings(self.source_size, self.size, affines, contents)
+            part = Mappings(self.source_size, self.size, affines, contents)
+            if isinstance(index, slice) and index.step in (None, 1) and len(part):
+                whole, start = self.part_of or (self, 0)
+                part.part_of = whole, start + index.indices(len(self))[0]
+            return part
         affine, content = tuple(affines.tolist()), tuple(map(int, contents))
         return Mapping(self.source_size, self.size, affine, content)  # type: ignore[arg-type]
 
@@ -236,10 +247,8 @@ def whole_picture(size: Size) -> np.ndarray:
     return np.array([[0, 0, *size, 0]], np.float64)
 
 
-def rotations(rois: np.ndarray) -> tuple[Any, Any]:
+def rotations(rois: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the cosine and the sine of each region's angle. Those of quarter turns are exact."""
-    if not rois[:, 4].any():
-        return 1.0, 0.0
     radians = np.radians(rois[:, 4] % 360)
     return np.cos(radians).round(15), np.sin(radians).round(15)
 
@@ -268,39 +277,45 @@ def place(
     """
     if fitting.align_long_axis:
         rois = _with_long_axes_aligned(fitting, rois)
-    sides = rois[:, 2:4]
-    is_empty = sides.min(1) < 1 / _FARTHEST
+    # Each array here has a column for each region, because NumPy is slow on many short rows.
+    fields = rois.T.copy()
+    corner, sides, is_empty = fields[:2], fields[2:4], None
+    if sides.min(initial=1) < 1 / _FARTHEST:
+        is_empty = sides.min(0) < 1 / _FARTHEST
+        sides[:, is_empty] = sides.max(1, keepdims=True).clip(1)
     size: Any = fitting.fixed_size(offered)
-    if any_empty := is_empty.any():
-        sides = np.where(is_empty[:, None], sides.max(0).clip(1), sides)
+    affines, filled = np.zeros((6, len(rois))), np.zeros((4, len(rois)))
+    start, step = affines[:2], affines[2::3]  # In the region's own pixels, until it is rotated.
     if size and (fitting.is_plain_stretch or not len(rois)):
-        offset, resized, corner, extent = np.zeros(2), np.array(size), 0, sides
+        filled[2], filled[3] = size
+        np.divide(sides, filled[2:], out=step)
     else:
-        placements = [fitting.placement(width, height, offered) for width, height in sides.tolist()]
+        placements = [
+            fitting.placement(w, h, offered) for w, h in zip(*sides.tolist(), strict=True)
+        ]
         sizes: set[Size | None] = {each.size for each in placements} or {offered}
         if len(sizes) > 1 or (size := sizes.pop()) is None:
             raise BadValueError("These regions do not have one size between them; pass size=.")
-        table = np.array([each[1] + each[2] + each[3] for each in placements]).reshape(-1, 4, 2)
-        offset, resized, corner, extent = table.transpose(1, 0, 2)
-    step = extent / resized
-    from_centre = corner - offset * step - sides / 2
-    filled = np.empty((len(rois), 4))
-    filled[:, :2], filled[:, 2:] = offset, offset + resized
-    if without_margin and fitting.margin:
-        start, end = offset - corner / step, offset + (sides - corner) / step
-        filled[:, :2], filled[:, 2:] = np.floor(start.round(6)), np.ceil(end.round(6))
+        table = np.array([each[1] + each[2] + each[3] for each in placements])
+        offset, resized, window_corner, window_size = table.T.reshape(4, 2, -1)
+        filled[:2], filled[2:] = offset, offset + resized
+        step[:] = window_size / resized
+        start[:] = window_corner - offset * step
+        if without_margin and fitting.margin:
+            filled[:2] = np.floor((-start / step).round(6))
+            filled[2:] = np.ceil(((sides - start) / step).round(6))
     for axis, is_flipped in enumerate(flipped_axes(flip)):
         if is_flipped:
-            from_centre[:, axis] += step[:, axis] * size[axis]
-            step[:, axis] *= -1
-            filled[:, axis::2] = size[axis] - filled[:, [axis + 2, axis]]
-    if any_empty:
-        filled[is_empty] = 0
-    cos, sin = rotations(rois)
-    affines = np.empty((len(rois), 6))
-    affines[:, :2] = rois[:, :2] + sides / 2
-    affines[:, 0] += cos * from_centre[:, 0] - sin * from_centre[:, 1]
-    affines[:, 1] += sin * from_centre[:, 0] + cos * from_centre[:, 1]
-    affines[:, 2], affines[:, 3] = cos * step[:, 0], sin * step[:, 0]
-    affines[:, 4], affines[:, 5] = 0.0 - sin * step[:, 1], cos * step[:, 1]
-    return size, affines, filled
+            start[axis] += step[axis] * size[axis]
+            step[axis] *= -1
+            filled[axis::2] = size[axis] - filled[[axis + 2, axis]]
+    if is_empty is not None:
+        filled[:, is_empty] = 0
+    if fields[4].any():
+        cos, sin = rotations(rois)
+        start -= sides / 2
+        x, y = affines[0::2].copy(), affines[1::2].copy()
+        affines[0::2], affines[1::2] = cos * x - sin * y, sin * x + cos * y
+        start += sides / 2
+    start += corner
+    return size, affines.T, filled.T

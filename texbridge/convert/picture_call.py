@@ -3,7 +3,7 @@
 import functools
 import reprlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,32 +30,38 @@ from texbridge.gl import barriers
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS
 from texbridge.gl.scratch import scratch_buffer
+from texbridge.tensor.tensor import Tensor
 
-_NO_VALUES = Values()
+_NO_VALUES, _NO_OPTIONS = Values(), picture_options()
 _checked_values = remembered(Values.checked)
 
 
-class _Prepared:
-    """A request and its Spec. It hashes by identity, which is cheap."""
-
-    __slots__ = ("request", "spec")
-
-    def __init__(self, request: Request) -> None:
-        self.request, self.spec = request, picture_spec(request)
+class _Prepared(NamedTuple):
+    request: Request
+    spec: Spec
+    params: Params
+    plan: Plan | None  # None for a sequence of mappings, whose plan is made anew for each call.
 
 
-_prepared = functools.lru_cache(256)(_Prepared)
+_spec = functools.lru_cache(256)(picture_spec)
 
 
 @functools.lru_cache(256)
-def _plan(prepared: _Prepared, frame: Size, mapping: Mapping | None) -> Plan:
+def _plan(request: Request, frame: Size, mapping: Mapping | None) -> Plan:
     mappings = None if mapping is None else Mappings.of([mapping])
-    return plan(prepared.spec, picture_regions(prepared.request, frame, mappings), 1)
+    return plan(_spec(request), picture_regions(request, frame, mappings), 1)
 
 
 @functools.lru_cache(256)
-def _params(prepared: _Prepared, values: Values, wide_range: bool) -> Params:
-    return picture_params(prepared.spec, prepared.request, values, wide_range)
+def _prepared(
+    frame: Size, mapping: Mapping | None, values: Values, wide_range: bool, *fields: Any
+) -> _Prepared:
+    """`fields` are the first of a Request's. A steady frame pays for this one lookup alone."""
+    request = Request(*fields, values.background is not None, values.is_scaled)  # type: ignore[call-arg]
+    spec = _spec(request)
+    params = picture_params(spec, request, values, wide_range)
+    made = None if request.regions == "paste" else _plan(request, frame, mapping)
+    return _Prepared(request, spec, params, made)
 
 
 class PictureCall:
@@ -105,7 +111,7 @@ class PictureCall:
         **shaping: Any,
     ) -> None:
         """`target_size` may settle the layout of a tensor that could have either."""
-        self.device, options = device, picture_options(**shaping)
+        self.device, options = device, picture_options(**shaping) if shaping else _NO_OPTIONS
         self.options, self._values, self._blends = options, _NO_VALUES, opacity is not None
         if not scale is bias is mean is std is background is None:
             self._values = _checked_values(
@@ -127,9 +133,11 @@ class PictureCall:
             layer = _first_pasted(len(mapping), source.pixels.layers, batch)
         else:
             layer = 0 if source.is_one_item else batch_index(item, source.pixels.layers)
-        self.frame: Size = getattr(mapping, "source_size", source.pixels.size)
+        self.frame: Size = mapping.source_size if mapping else source.pixels.size
         self.lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
-        if type(opacity) is not float or not 0 <= opacity <= 1:
+        if opacity is None:
+            opacity = 1.0
+        elif type(opacity) is not float or not 0 <= opacity <= 1:
             opacity = check_opacity(opacity)
         self._changing = opacity, feather and _checked_feather(feather, mapping), layer
         self._mask: PictureCall | None = None
@@ -142,6 +150,11 @@ class PictureCall:
         """A mask is resized to the target by a conversion of its own."""
         options = self.options
         shaping = {"fit": options.fit, "flip": options.flip, "origin": options.origin}
+        shape = tuple(getattr(mask, "shape", ()))
+        is_paste = isinstance(self.mapping if mapping is None else mapping, Mappings)
+        if is_paste and len(shape) == 3 and 1 < shape[0] == self.source.pixels.layers:
+            shape = (shape[0], 1, *shape[1:])  # A mask for each item, as detectors give them.
+            mask = mask.reshape(shape, layout="NCHW") if isinstance(mask, Tensor) else mask[:, None]
         call = PictureCall(self.device, mask, None, filter="bilinear", **shaping)
         pixels = call.source.pixels
         if pixels.channels != 1:
@@ -152,7 +165,7 @@ class PictureCall:
         # A mask lies where the tensor does, unless it has the size of the whole frame instead.
         if mapping is None and not self.frame == pixels.size != self.source.pixels.size:
             mapping = self.mapping
-        is_batch = (len(getattr(mask, "shape", ())) == 4 and mask.shape[0] > 1) or pixels.layers > 1
+        is_batch = (len(shape) == 4 and shape[0] > 1) or pixels.layers > 1
         if is_batch or mapping is not None:
             batch = batch if is_batch else 0
             call = PictureCall(
@@ -169,6 +182,8 @@ class PictureCall:
     @property
     def natural_size(self) -> Size:
         """The size of a picture that is made anew."""
+        if isinstance(self.mapping, Mappings) and self.options.size is None:
+            return self.mapping.source_size
         if self.mapping == () and self.options.size is None:
             raise BadValueError(
                 "There are no mappings to take a size from. Pass size= or a target."
@@ -177,58 +192,48 @@ class PictureCall:
 
     def plan_for(self, target: Target) -> None:
         """Work out `spec` and `plan`. Whatever can be refused is refused here."""
-        mapping, values, lookup, runner = (
-            self.mapping,
+        mapping, lookup, runner = self.mapping, self.lookup, runner_of(self.device)
+        kind = "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste"
+        request, self.spec, params, made = _prepared(
+            self.frame,
+            None if kind == "paste" else mapping,
             self._values,
-            self.lookup,
-            runner_of(self.device),
+            lookup.wide_range,
+            self.options,
+            self.source.pixels,
+            lookup.look,
+            target,
+            runner.hardware,
+            kind,
+            self._blends,
+            self._mask is not None,
         )
-        prepared = _prepared(
-            Request(
-                self.options,
-                self.source.pixels,
-                lookup.look,
-                target,
-                runner.hardware,
-                "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste",
-                self._blends,
-                self._mask is not None,
-                values.background is not None,
-                values is not _NO_VALUES and values.is_scaled,
-            )
-        )
-        self.spec = spec = prepared.spec
-        params = _params(prepared, values, lookup.wide_range)
-        self._params = (
-            params if self._changing == params[6:] else Params(*params[:6], *self._changing)
-        )
-        if self._params.feather and not spec.sample.soft_edges:
+        changing = self._changing
+        self._params = params if changing == params[6:] else Params._make(params[:6] + changing)
+        if changing[1] and not self.spec.sample.soft_edges:
             raise BadValueError("feather= fades into a target of colours, but there is none.")
-        if spec.fetch.pixels.element.is_integer:
+        if type(self.source) is ArraySource and self.source.pixels.element.is_integer:
             self._check_integers()
-        if mapping is None or isinstance(mapping, Mapping):
-            self.plan = _plan(prepared, self.frame, mapping)
-        elif len(mapping) or target.is_new:
-            self.plan = self._plan_paste(prepared, mapping)
-        else:
-            self.plan = None
-        if self.plan and not self.plan.steps:
-            runner.prepare(self.plan)
-            self.plan = None
+        if made is None and (mapping or target.is_new):
+            made = self._plan_paste(request, mapping)
+        if made and not made.steps:  # It misses the target now, but may not on the next frame.
+            runner.prepare(made)
+            made = None
+        self.plan = made
         if self._mask:
             place: dict[str, Any] = {"viewport_size": target.viewport_size, "cut": target.cut}
             self._mask.plan_for(
                 Target("buffer", target.size, FORMATS["r32f"], is_new=True, **place)
             )
 
-    def _plan_paste(self, prepared: _Prepared, mappings: Any) -> Plan:
+    def _plan_paste(self, request: Request, mappings: Any) -> Plan:
         count = len(mappings)
         if not count:  # One empty region gives a new picture its padding.
             mappings = Mappings.of(
                 [Mapping(self.natural_size, (1, 1), (0, 0, 1, 0, 0, 1), (0,) * 4)]
             )
-        regions = picture_regions(prepared.request, mappings.source_size, mappings)
-        return plan(prepared.spec, regions, count)
+        whole, first = mappings.part_of or (mappings, 0)
+        return plan(self.spec, picture_regions(request, whole.source_size, whole), count, first)
 
     def _check_integers(self) -> None:
         """Refuse an array of wide integers that would come out white, as levels up to 255 do."""
@@ -253,7 +258,8 @@ class PictureCall:
             mask.run(BufferSink(store, resized))
             device.barrier(barriers.SHADER_USES)
             resized.bind_texels(units.MASK)
-        self.lookup.bind(device)
+        if self.lookup is not NO_LOOKUP:
+            self.lookup.bind(device)
         runner_of(device).run(self.plan, self.source, sink, self._params, self.lookup.uniforms)
 
 

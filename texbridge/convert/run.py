@@ -62,20 +62,20 @@ class Runner:
         self, plan: Plan, source: Source, sink: Sink, params: Params, lookup: Uniforms = ()
     ) -> None:
         """`lookup` are the uniforms of a `lut=` whose tables are bound."""
-        kernels = self.prepare(plan)
+        kernels = self._kernels.get(plan.kernels) or self.prepare(plan)
         self._device.guard.keep_program()
         self._bound = None
         work: dict[str, Buffer] = {}
         if plan.work or plan.region_table or plan.range_passes:
             self._set_up(plan, kernels, source, params, work)
         for window, passes in plan.steps:
-            first = sink.open(window)
+            changing = sink.open(window), lookup, plan.region_uniforms
             for each in passes:
                 kernel = kernels[each.kernel]
-                if each.stores and kernel.loaded[2] != (first, lookup):
+                if kernel.loaded[2] != changing:
                     kernel.loaded[2] = None
-                    kernel.set((("sinkFirst", first), *lookup))
-                    kernel.loaded[2] = first, lookup
+                    kernel.set((("sinkFirst", changing[0]), *lookup, *plan.region_uniforms))
+                    kernel.loaded[2] = changing
                 self._dispatch(kernel, each, source, params, work)
             sink.close(window)
 
@@ -109,6 +109,7 @@ class Runner:
             def fill_weights() -> Buffer:
                 work["weights"] = Buffer(device, plan.weight_bytes)
                 for each in plan.weight_passes:
+                    kernels[each.kernel].set(plan.region_uniforms)
                     self._dispatch(kernels[each.kernel], each, source, params, work)
                 return work["weights"]
 
@@ -133,7 +134,7 @@ class Runner:
             kernel.set(zip(UNIFORM_NAMES, params, strict=False))
             loaded[1] = params
         if each.barrier:
-            self._device.barrier(each.barrier)
+            self._device.gl.MemoryBarrier(each.barrier)
         kernel.dispatch(*each.groups)
 
 

@@ -303,6 +303,10 @@ def tensor_params(spec: Spec, transform: Transform, values: Values) -> Params:
     return values.to_params(spec.store.channels, undo=False, factor=source.one if in_levels else 1)
 
 
+def _undoes_levels(scale: float) -> bool:
+    return 0 < scale < 0.01 and any(abs(scale * top - 1) < 1e-3 for top in (255, 127.5, 65535))
+
+
 def _check_units(spec: Spec, transform: Transform, values: Values) -> None:
     """Refuse numbers that were plainly written for another range than the source's."""
     source = spec.fetch.pixels.element
@@ -319,7 +323,7 @@ def _check_units(spec: Spec, transform: Transform, values: Values) -> None:
         "pad": any(1 < each < np.inf for each in pad),
         "mean": min(values.mean or (0,)) > 2,
         "std": min(values.std or (0,)) > 32,
-        "scale": any(np.allclose(values.scale or 1, 1 / n, 1e-3, 0) for n in (255, 127.5, 65535)),
+        "scale": all(_undoes_levels(each) for each in values.scale or (1,)),
     }
     for name, is_wrong in in_levels.items():
         if is_wrong:

@@ -63,7 +63,8 @@ def to_render_texture(
             target = textures.create(device, call.natural_size, formats.named(format or "rgba8"))
             place, viewport = locate(device, target), None
         else:
-            place, viewport = locate(device, target), _take_viewport(options)
+            place = locate(device, target)
+            viewport = _take_viewport(options) if "viewport" in options else None
             call = PictureCall(device, tensor, viewport[2:] if viewport else place.size, **options)
         if format is not None and formats.named(format).internal != place.format.internal:
             raise BadValueError(
@@ -143,13 +144,33 @@ def _take_viewport(options: Any) -> Viewport | None:
 
 
 @functools.lru_cache(256)
-def _clipped(size: Size, viewport: Viewport | None, origin: str) -> tuple[Size, Size, Size, Size]:
-    """Return Target's size, corner, viewport_size and cut."""
-    x, y, width, height = viewport or (0, 0, *size)
+def _target(
+    kind: str,
+    whole_size: Size,
+    format: Format,
+    viewport: Viewport | None,
+    origin: str,
+    flags: tuple[bool, bool, bool],
+    is_texture: bool,
+    downloads_boxes: bool,
+) -> tuple[Target, Size] | None:
+    """Describe the viewport's part on a picture, and return that with the corner of that part."""
+    x, y, width, height = viewport or (0, 0, *whole_size)
     left, low = max(x, 0), max(y, 0)
-    right, high = min(x + width, size[0]), min(y + height, size[1])
-    cut = left - x, y + height - high if origin == "bottom" else low - y
-    return (right - left, high - low), (left, low), (width, height), cut
+    right, high = min(x + width, whole_size[0]), min(y + height, whole_size[1])
+    if right <= left or high <= low:  # A minimised window, or a viewport that misses the target.
+        return None
+    target = Target(
+        kind,
+        (right - left, high - low),
+        format,
+        (width, height),
+        *flags,
+        corner=(left, low) if is_texture else (0, 0),
+        cut=(left - x, y + height - high if origin == "bottom" else low - y),
+        row_length=0 if downloads_boxes else round_up(whole_size[0], 4),
+    )
+    return target, (left, low)
 
 
 def _draw(
@@ -159,45 +180,33 @@ def _draw(
     is_new: bool,
     is_screen: bool,
 ) -> None:
-    device, format = call.device, place.format
-    size, corner, viewport_size, cut = _clipped(place.size, viewport, call.options.origin)
-    if size[0] <= 0 or size[1] <= 0:  # A minimised window, or a viewport that misses the target.
-        return
-    is_source, row_length = False, 0
-    if isinstance(place, Texture):
-        is_source = call.source.texture_name == place.name
-        stores = not (device.tuning.software or is_source) and textures.accepts_stores(
-            device, place
-        )
-        if not stores and not textures.can_download_boxes(device):
-            row_length = round_up(place.size[0], 4)
-    else:  # The picture is made in a plain texture, and copied from there.
-        place, corner = place._replace(size=size, corner=corner), (0, 0)
-        stores = not device.tuning.software and bool(format.image_layout)
-    kind = "image" if stores else "upload"
-    call.plan_for(
-        Target(
-            kind,
-            size,
-            format,
-            viewport_size,
-            is_new,
-            is_screen,
-            is_source,
-            False,
-            corner,
-            cut,
-            row_length,
-        )
+    device = call.device
+    texture = place if isinstance(place, Texture) else None
+    is_source = texture is not None and call.source.texture_name == texture.name
+    stores = not (device.tuning.software or is_source) and (
+        textures.accepts_stores(device, texture) if texture else bool(place.format.image_layout)
     )
+    found = _target(
+        "image" if stores else "upload",
+        place.size,
+        place.format,
+        viewport,
+        call.options.origin,
+        (is_new, is_screen, is_source),
+        texture is not None,
+        textures.can_download_boxes(device),
+    )
+    if found is None:
+        return
+    call.plan_for(found[0])
     if call.plan is None:
         return
     composes = call.spec.shade.compose != "replace"
-    if isinstance(place, Texture):
-        texture = place
-    else:
+    if isinstance(place, Surface):  # The picture is made in a plain texture, and copied from there.
+        place = place._replace(size=found[0].size, corner=found[1])
         texture = framebuffers.resolve(device, "target", place, filled=composes)
-    device.barrier(barriers.CONVERSION_USES)
+    assert texture is not None
+    device.gl.MemoryBarrier(barriers.CONVERSION_USES)
     sink: ImageSink | UploadSink
     if stores:
         sink = ImageSink(device, texture)
@@ -205,8 +214,8 @@ def _draw(
         sink = UploadSink(device, texture, call.spec.store, call.plan.area, composes)
     call.run(sink)
     sink.finish()
-    if texture is not place:
-        framebuffers.replace(device, place, texture)  # type: ignore[arg-type]
+    if isinstance(place, Surface):
+        framebuffers.replace(device, place, texture)
 
 
 def _to_padded_array(call: PictureCall, format: Format, stored: Format) -> np.ndarray:

@@ -14,13 +14,11 @@ from texbridge.convert.keywords import TransformKeywords
 from texbridge.convert.options import remembered
 from texbridge.convert.plan.params import Params
 from texbridge.convert.plan.passes import Plan
-from texbridge.convert.plan.planner import plan
-from texbridge.convert.plan.spec import Spec
+from texbridge.convert.plan.planner import plan as make_plan
+from texbridge.convert.plan.spec import Hardware, Pixels, Spec
 from texbridge.convert.run import runner_of
 from texbridge.convert.sinks.buffer import BufferSink
-from texbridge.convert.sources.base import Source
-from texbridge.convert.sources.gl import gather_textures
-from texbridge.convert.sources.opening import device_for, open_source, tensor_layout
+from texbridge.convert.sources.opening import device_for, open_source, open_sources, tensor_layout
 from texbridge.convert.tensor_spec import (
     Form,
     Request,
@@ -33,7 +31,6 @@ from texbridge.convert.transform import Transform
 from texbridge.convert.values import Values, with_displaced
 from texbridge.errors import BadIndexError, BadTypeError, BadValueError, named_in_errors
 from texbridge.gl import barriers
-from texbridge.gl.device import Device
 from texbridge.tensor.layout import picture_shape
 from texbridge.tensor.tensor import Tensor
 
@@ -68,6 +65,17 @@ class _Job(NamedTuple):
     plan: Plan | None
 
 
+class _Work(NamedTuple):
+    """The work of one call."""
+
+    jobs: tuple[_Job, ...]
+    shape: tuple[int, ...]  # Of a tensor that holds just the result.
+    form: Form
+    spare_slots: int  # That out= has besides.
+    is_whole: bool  # Whether every element of the tensor is written.
+    params: tuple[Params, ...] | None  # Of each job, unless this call has numbers of its own.
+
+
 @named_in_errors
 def to_tensor(
     source: Any,
@@ -94,78 +102,76 @@ def to_tensor(
         raise BadTypeError(
             f"transform is {reprlib.repr(transform)}; expected a tb.Transform or a preset."
         )
-    options, values, traits = _resolve(transform, overrides)
-    room, offered = (0, None) if out is None else _room_in(out)
-    if type(batch) is not int or to_channel is not None or attachment is not None:
-        batch = checks.whole("batch", batch)
-        to_channel = None if to_channel is None else checks.whole("to_channel", to_channel)
-        attachment = None if attachment is None else checks.whole("attachment", attachment)
+    if _VALUE_NAMES.isdisjoint(overrides):
+        options, values, traits = _options(transform, **overrides), None, None
+    else:
+        options, values, traits = _with_values(transform, overrides)
+    if out is None:
+        held = None
+    elif isinstance(out, Tensor):
+        held = out._shape, tensor_layout(out), out._dtype
+    else:
+        raise BadTypeError(f"out is a {type(out).__name__}; expected a tb.Tensor.")
+    if batch or type(batch) is not int or to_channel is not None or attachment is not None:
+        batch, to_channel, attachment = _checked_places(out, batch, to_channel, attachment)
+
+    is_list = isinstance(source, (list, tuple))
+    device = device_for(out, *source) if is_list else device_for(out, source)
+    with device.guard:
+        depth, alpha = options.transform.depth is not None, options.transform.alpha
+        if is_list:
+            sources = open_sources(device, source, depth=depth, attachment=attachment, alpha=alpha)
+            kinds = tuple((each.pixels, each.is_list) for each in sources)
+        else:
+            only = open_source(device, source, depth=depth, attachment=attachment, alpha=alpha)
+            sources, kinds = [only], ((only.pixels, False),)
+        runner = runner_of(device)
+        plan_work: Any = _cached_work if roi is None or type(roi) is Roi else _work
+        jobs, shape, form, spare_slots, is_whole, params = plan_work(
+            options, traits, kinds, held, to_channel, roi, runner.hardware
+        )
+        if params is None:
+            params = tuple([_params(job.layout, values) for job in jobs])
+        if not 0 <= batch <= spare_slots:
+            raise BadIndexError(
+                f"{shape[0]} pictures from slot {batch} on do not fit out's batch of "
+                f"{shape[0] + spare_slots}."
+            )
+        if out is None:
+            out = Tensor.empty(shape, form.dtype, layout=form.layout)
+        if not shape[0]:
+            return out
+        for job in jobs[1:]:
+            if job.plan:
+                runner.prepare(job.plan)
+        with out._writing_on(device, is_whole) as buffer:
+            for each in sources:
+                if each.buffer_name == buffer.name:
+                    raise BadValueError(
+                        "out shares its memory with the source. Write into another tensor."
+                    )
+            device.gl.MemoryBarrier(barriers.CONVERSION_USES)
+            for index, (layout, pictures, plan) in enumerate(jobs):
+                if plan:
+                    sink = BufferSink(layout.spec.store, buffer, batch)
+                    runner.run(plan, sources[index], sink, params[index])
+                    batch += pictures
+            device.gl.MemoryBarrier(barriers.BUFFER_USES)
+    return out
+
+
+def _checked_places(out: Tensor | None, batch: Any, to_channel: Any, attachment: Any) -> Any:
+    batch = checks.whole("batch", batch)
     if out is None and (batch or to_channel is not None):
         name = (
             f"batch={batch} names a slot" if batch else f"to_channel={to_channel} names a channel"
         )
         raise BadValueError(f"{name} of out=, which was not given.")
-    things = source if isinstance(source, (list, tuple)) else (source,)
-    if not things:
-        raise BadValueError("The list of sources is empty; expected at least one picture.")
-
-    device = device_for(out, *things)
-    with device.guard:
-        depth, alpha = options.transform.depth is not None, options.transform.alpha
-        sources = [
-            open_source(device, thing, depth=depth, attachment=attachment, alpha=alpha)
-            for thing in things
-        ]
-        if len(sources) > 1:
-            sources = gather_textures(sources)
-        hardware = runner_of(device).hardware
-        jobs, count = [], 0
-        for each, regions in zip(sources, _share_out(roi, sources), strict=True):
-            request = Request(each.pixels, traits, offered, to_channel, hardware, each.is_list)
-            job = (_moving_job if type(regions) is np.ndarray else _job)(options, request, regions)
-            jobs.append(job)
-            count += job.pictures
-        form = jobs[0].layout.form
-        if len(jobs) > 1 or (offered and form != offered):
-            _check_agreement(jobs, sources, offered)
-        params = [_params(job.layout, values) for job in jobs]
-        if out is None:
-            out, room = Tensor.empty(form.shape(count), form.dtype, layout=form.layout), count
-        elif not 0 <= batch <= room - count:
-            raise BadIndexError(
-                f"{count} pictures from slot {batch} on do not fit out's batch of {room}."
-            )
-        if count:
-            is_whole = count == room and jobs[0].layout.spec.store.channels == form.channels
-            _fill(device, out, batch, is_whole, sources, jobs, params)
-    return out
-
-
-def _fill(
-    device: Device,
-    out: Tensor,
-    slot: int,
-    is_whole: bool,
-    sources: list[Source],
-    jobs: list[_Job],
-    params: list[Params],
-) -> None:
-    runner = runner_of(device)
-    for job in jobs[1:]:
-        if job.plan:
-            runner.prepare(job.plan)
-    with out._writing_on(device, is_whole) as buffer:
-        for source in sources:
-            if source.buffer_name == buffer.name:
-                raise BadValueError(
-                    "out shares its memory with the source. Write into another tensor."
-                )
-        device.barrier(barriers.CONVERSION_USES)
-        for source, job, each in zip(sources, jobs, params, strict=True):
-            if job.plan:
-                runner.run(job.plan, source, BufferSink(job.layout.spec.store, buffer, slot), each)
-                slot += job.pictures
-        device.barrier(barriers.BUFFER_USES)
+    return (
+        batch,
+        None if to_channel is None else checks.whole("to_channel", to_channel),
+        None if attachment is None else checks.whole("attachment", attachment),
+    )
 
 
 def _traits(values: Values, insists_on_background: bool) -> Traits:
@@ -182,29 +188,48 @@ def _options(transform: Transform | None, /, **changes: Any) -> _Options:
     return _Options(transform.replace(**changes) if changes else transform)
 
 
-@remembered
-def _values(options: _Options, /, **changes: Any) -> tuple[Values, Traits]:
-    values = Values.checked(**options.values._asdict() | with_displaced(changes))
-    return values, _traits(values, "background" in changes)
-
-
-def _resolve(transform: Transform | None, overrides: Any) -> tuple[_Options, Values, Traits]:
-    """Apply the keywords. Those that may change on every frame are kept out of the plan's key."""
-    if _VALUE_NAMES.isdisjoint(overrides):
-        options = _options(transform, **overrides)
-        return options, options.values, options.traits
+def _with_values(transform: Transform | None, overrides: Any) -> tuple[_Options, Any, Any]:
+    """Apply the keywords, and keep those that may change on every frame out of the plan's key."""
     changes = {name: overrides.pop(name) for name in _VALUE_NAMES.intersection(overrides)}
     if transform is not None and "channels" in overrides:
         # The values that are given anew need not follow their colours to the new order.
         overrides |= {name: 0.0 if name == "pad" else None for name in with_displaced(changes)}
     options = _options(transform, **overrides)
-    return options, *_values(options, **changes)
+    values = options.values.changed(changes)
+    return options, values, _traits(values, "background" in changes)
 
 
-def _room_in(out: Any) -> tuple[int, Form]:
-    if not isinstance(out, Tensor):
-        raise BadTypeError(f"out is a {type(out).__name__}; expected a tb.Tensor.")
-    return _form_of(out.shape, tensor_layout(out), out.dtype)
+def _work(
+    options: _Options,
+    traits: Traits | None,
+    kinds: tuple[tuple[Pixels, bool], ...],
+    held: tuple[tuple[int, ...], str, np.dtype] | None,
+    to_channel: int | None,
+    roi: Any,
+    hardware: Hardware,
+) -> _Work:
+    """`traits` are those of the call's own numbers, if it has any. `held` describes out=."""
+    room, offered = _form_of(*held) if held else (None, None)
+    jobs = []
+    for (pixels, is_list), regions in zip(kinds, _share_out(roi, kinds), strict=True):
+        request = Request(pixels, traits or options.traits, offered, to_channel, hardware, is_list)
+        jobs.append(
+            (_moving_job if type(regions) is np.ndarray else _job)(options, request, regions)
+        )
+    form, count = jobs[0].layout.form, sum(job.pictures for job in jobs)
+    _check_agreement(jobs, kinds, offered)
+    spare_slots = 0 if room is None else room - count
+    return _Work(
+        tuple(jobs),
+        form.shape(count),
+        form,
+        spare_slots,
+        spare_slots == 0 and jobs[0].layout.spec.store.channels == form.channels,
+        None if traits else tuple(_params(job.layout, options.values) for job in jobs),
+    )
+
+
+_cached_work = functools.lru_cache(256)(_work)
 
 
 @functools.lru_cache(256)
@@ -215,14 +240,14 @@ def _form_of(shape: tuple[int, ...], layout: str, dtype: np.dtype) -> tuple[int,
     return count, Form((width, height), channels, layout, dtype)
 
 
-def _share_out(roi: Any, sources: list[Source]) -> list[Any]:
+def _share_out(roi: Any, sources: Sequence[tuple[Pixels, bool]]) -> list[Any]:
     """Give each source its regions: all of them if there is one picture, else one for each."""
     if roi is None or isinstance(roi, Roi):
         return [roi] * len(sources)
     rois, is_list = region_array(roi)
     if not is_list:
         return [tuple(rois[0].tolist())] * len(sources)
-    ends = [0, *itertools.accumulate(source.pixels.layers for source in sources)]
+    ends = [0, *itertools.accumulate(pixels.layers for pixels, _ in sources)]
     if ends[-1] == 1 == len(sources):
         return [rois]
     if ends[-1] != len(rois):
@@ -233,15 +258,17 @@ def _share_out(roi: Any, sources: list[Source]) -> list[Any]:
     return [rois[start:end] for start, end in itertools.pairwise(ends)]
 
 
-def _check_agreement(jobs: list[_Job], sources: list[Source], offered: Form | None) -> None:
+def _check_agreement(
+    jobs: list[_Job], sources: Sequence[tuple[Pixels, bool]], offered: Form | None
+) -> None:
     first, index = jobs[0].layout.form, 0
-    for job, source in zip(jobs, sources, strict=True):
+    for job, (pixels, is_list) in zip(jobs, sources, strict=True):
         if job.layout.form != first:
             raise BadValueError(
                 f"Source 0 gives {first}, but source {index} gives {job.layout.form}. To make one "
                 "batch of them, set size=, channels= or dtype=."
             )
-        index += source.pixels.layers if source.is_list else 1
+        index += pixels.layers if is_list else 1
     if offered is not None and first != offered:
         hint = " To fill only some of its channels, pass to_channel=; else check its layout=."
         raise BadValueError(
@@ -279,4 +306,4 @@ def _moving_job(options: _Options, request: Request, rois: np.ndarray, kind: str
     if count == 0:
         return _Job(layout, 0, None)
     regions = tensor_regions(layout.spec, transform, rois, affines, filled)
-    return _Job(layout, count, plan(layout.spec, regions, count))
+    return _Job(layout, count, make_plan(layout.spec, regions, count))

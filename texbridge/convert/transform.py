@@ -75,6 +75,8 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
     tb.to_tensor(frame, tb.Transform(size=(320, 320), fit="letterbox", layout="NCHW"))
     """
 
+    __slots__ = ("_hash",)  # It is no field, so it is not compared or pickled.
+
     origin: str = "bottom"
     depth: Depth | None = None
     alpha: str | None = None
@@ -160,6 +162,14 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
         size, affines, filled = place(self, rois, offered, self.flip, without_margin=True)
         mappings = Mappings(source_size, size, affines, filled.clip(0, size * 2))
         return mappings if is_list else mappings[0]
+
+    def __hash__(self) -> int:
+        # Every conversion looks its Transform up, and hashing all the fields is slow.
+        try:
+            return self._hash  # type: ignore[attr-defined, no-any-return]
+        except AttributeError:
+            object.__setattr__(self, "_hash", hash(frozenset(vars(self).items())))
+            return hash(self)
 
     def __repr__(self) -> str:
         default = vars(Transform())

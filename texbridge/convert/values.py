@@ -41,9 +41,21 @@ class Values(NamedTuple):
         if isinstance(pad, str):
             checks.one_of("pad", pad, PAD_MODES)
         else:
-            pad = checks.numbers("pad", pad, finite=False)
+            pad = (pad,) if type(pad) is float else checks.numbers("pad", pad, finite=False)
         colour = None if background is None else _colour(background)
         return cls(found[0], found[1], found[2], found[3], colour, pad)
+
+    def changed(self, changes: dict[str, Any]) -> "Values":
+        """Return a copy with some options replaced. Only those are checked."""
+        given, new = Values.checked(**changes), list(self)
+        if given.scale or given.bias:
+            new[2:4] = None, None
+        elif given.mean or given.std:
+            new[0:2] = None, None
+        for index, name in enumerate(self._fields):
+            if name in changes:
+                new[index] = given[index]
+        return Values._make(new)
 
     @property
     def is_scaled(self) -> bool:
@@ -94,7 +106,9 @@ def per_channel(name: str, values: Numbers | None, default: float, count: int) -
     if values is None or len(values) == 1:
         return (default if values is None else values[0],) * 4
     if len(values) != count:
-        remedy = f"or {count}, or choose the channels with channels=" if 1 < count <= 4 else "for all"
+        remedy = (
+            f"or {count}, or choose the channels with channels=" if 1 < count <= 4 else "for all"
+        )
         raise BadValueError(
             f"{name} has {len(values)} values but there are {count} channels. Give one value "
             f"{remedy}."

@@ -23,7 +23,6 @@ SIGNATURES = {
     "BindImageTexture": "v uuibiuu",
     "BindRenderbuffer": "v uu",
     "BindSampler": "v uu",
-    "BindSamplers": "v uip",
     "BindTexture": "v uu",
     "BindTextures": "v uip",
     "BindVertexArray": "v u",

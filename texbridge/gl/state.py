@@ -33,6 +33,7 @@ _PACK_STATE = (
 )
 _BLEND_FACTORS = (GL.BLEND_SRC_RGB, GL.BLEND_DST_RGB, GL.BLEND_SRC_ALPHA, GL.BLEND_DST_ALPHA)
 
+_STORAGE = GL.SHADER_STORAGE_BUFFER
 _BINDINGS = {
     GL.COPY_READ_BUFFER: GL.COPY_READ_BUFFER,
     GL.COPY_WRITE_BUFFER: GL.COPY_WRITE_BUFFER,
@@ -50,32 +51,37 @@ _BINDINGS = {
 }
 
 
-_Call = tuple[Callable[..., Any], tuple[int, ...]]
-
-
-def _nothing() -> None: ...
-
-
 class State:
-    """Saves each piece of GL state when it is first changed, so that `restore` can put it back."""
+    """Saves each piece of GL state when it is first changed, so that `restore` can put it back.
+
+    Every conversion comes through here, so the methods that bind call GL with no helper between.
+    """
 
     def __init__(self, gl: api.Api) -> None:
         self.gl = gl
         self.more_pack_state: tuple[int, ...] = ()  # An extension may add one switch.
-        self._undo: dict[Hashable, _Call] = {}
-        self._unit: int | None = None
+        # The calls that undo our changes, in the order of the changes. Each is added before its
+        # change is made, and does no harm if the change never comes.
+        self._undo: list[tuple[Callable[..., Any], tuple[int, ...]]] = []
+        self._saved: set[Hashable] = set()
+        self._active_texture = 0  # 0 until GL has been asked.
 
     def restore(self) -> None:
         """Undo every change, the last first. If this is interrupted, calling it again finishes."""
         undo = self._undo
-        self._unit = None
-        for function, arguments in reversed(undo.values()):
+        self._saved.clear()
+        self._active_texture = 0
+        while undo:
+            function, arguments = undo[-1]
             function(*arguments)
-        undo.clear()
+            del undo[-1]
 
     def _keep_binding(self, bind: Callable[..., Any], target: int) -> None:
-        if target not in self._undo:
-            self._undo[target] = bind, (target, self.gl.integer(_BINDINGS[target]))
+        if target not in self._saved:
+            gl = self.gl
+            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
+            self._undo.append((bind, (target, gl.cell.value)))
+            self._saved.add(target)
 
     def bind_buffer(self, target: int, name: int) -> None:
         self._keep_binding(self.gl.BindBuffer, target)
@@ -104,95 +110,90 @@ class State:
 
     def set_storage(self, index: int, name: int, offset: int = 0, size: int = 0) -> None:
         """Set a storage binding for good: leaving the guard does not undo it."""
-        self._keep_binding(self.gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
-        function, arguments = self._storage_call(index, name, offset, size)
-        function(*arguments)
+        self._keep_binding(self.gl.BindBuffer, _STORAGE)
+        self._set_storage(index, name, offset, size)
 
-    def _storage_call(self, index: int, name: int, offset: int, size: int) -> _Call:
+    def _set_storage(self, index: int, name: int, offset: int, size: int) -> None:
         if size:
-            return self.gl.BindBufferRange, (GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
-        return self.gl.BindBufferBase, (GL.SHADER_STORAGE_BUFFER, index, name)
+            self.gl.BindBufferRange(_STORAGE, index, name, offset, size)
+        else:
+            self.gl.BindBufferBase(_STORAGE, index, name)
 
     def bind_storage(self, index: int, name: int, offset: int, size: int) -> None:
         gl, key = self.gl, ("storage", index)
-        if key not in self._undo:
+        if key not in self._saved:
             # An indexed binding sets the general one too, so that is put back after it.
-            self._keep_binding(gl.BindBuffer, GL.SHADER_STORAGE_BUFFER)
-            self._undo[key] = self._storage_call(index, *self.storage_binding(index))
-        gl.BindBufferRange(GL.SHADER_STORAGE_BUFFER, index, name, offset, size)
-
-    def _activate(self, unit: int) -> None:
-        gl = self.gl
-        if "unit" not in self._undo:
-            gl.GetIntegerv(GL.ACTIVE_TEXTURE, gl.cell_pointer)
-            self._undo["unit"] = gl.ActiveTexture, (gl.cell.value,)
-        self._unit = None  # An interrupt must not leave a stale record.
-        gl.ActiveTexture(GL.TEXTURE0 + unit)
-        self._unit = unit
-
-    def _restore_texture(self, unit: int, target: int, name: int) -> None:
-        # glBindTextureUnit would be one call, but with name 0 it clears every target of the unit.
-        self.gl.ActiveTexture(GL.TEXTURE0 + unit)
-        self.gl.BindTexture(target, name)
-
-    def _keep_texture(self, unit: int, target: int) -> None:
-        """Save a unit's binding, and leave the unit active."""
-        if unit != self._unit:
-            self._activate(unit)
-        if (unit, target) not in self._undo:
-            gl = self.gl
-            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
-            self._undo[unit, target] = self._restore_texture, (unit, target, gl.cell.value)
-
-    def _keep_sampler(self, unit: int) -> None:
-        """Save the sampler of `unit`, which must be the active one."""
-        if ("sampler", unit) not in self._undo:
-            gl = self.gl
-            gl.GetIntegerv(GL.SAMPLER_BINDING, gl.cell_pointer)
-            self._undo["sampler", unit] = gl.BindSampler, (unit, gl.cell.value)
+            self._keep_binding(gl.BindBuffer, _STORAGE)
+            gl.GetIntegeri_v(GL.SHADER_STORAGE_BUFFER_BINDING, index, gl.cell_pointer)
+            if gl.cell.value:
+                self._undo.append((self._set_storage, (index, *self.storage_binding(index))))
+            else:
+                self._undo.append((gl.BindBufferBase, (_STORAGE, index, 0)))
+            self._saved.add(key)
+        gl.BindBufferRange(_STORAGE, index, name, offset, size)
 
     def bind_texture(self, unit: int, target: int, name: int, sampler: int = 0) -> None:
-        """Bind a texture, and leave its unit active for queries and uploads."""
-        self._keep_texture(unit, target)
-        self.gl.BindTexture(target, name)
+        """Bind a texture, and leave its unit active for queries and uploads.
+
+        glBindTextureUnit would save a call, but restoring name 0 with it clears all the unit's
+        targets.
+        """
+        gl, undo, saved = self.gl, self._undo, self._saved
+        cell, active, wanted = gl.cell, self._active_texture, GL.TEXTURE0 + unit
+        if not active:
+            gl.GetIntegerv(GL.ACTIVE_TEXTURE, gl.cell_pointer)
+            active = cell.value
+        if active != wanted:
+            undo.append((gl.ActiveTexture, (active,)))
+            gl.ActiveTexture(wanted)
+        self._active_texture = wanted
+        if (unit, target) not in saved:
+            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
+            undo.append((gl.BindTexture, (target, cell.value)))
+            saved.add((unit, target))
+        gl.BindTexture(target, name)
         if sampler:
-            self._keep_sampler(unit)
-            self.gl.BindSampler(unit, sampler)
+            if ("sampler", unit) not in saved:
+                gl.GetIntegerv(GL.SAMPLER_BINDING, gl.cell_pointer)
+                undo.append((gl.BindSampler, (unit, cell.value)))
+                saved.add(("sampler", unit))
+            gl.BindSampler(unit, sampler)
 
     def bind_textures(self, first_unit: int, names: list[int], sampler: int) -> None:
-        """Bind 2D textures to consecutive units, in one call. It needs GL_ARB_multi_bind."""
-        count, key = len(names), ("textures", first_unit, len(names))
-        if key not in self._undo:
-            for unit in range(first_unit, first_unit + count):
-                self._keep_texture(unit, GL.TEXTURE_2D)
-                self._keep_sampler(unit)
-            self._undo[key] = _nothing, ()
-            self.gl.BindSamplers(first_unit, count, (c_uint * count)(*[sampler] * count))
-        self.gl.BindTextures(first_unit, count, (c_uint * count)(*names))
+        """Bind 2D textures to consecutive units. It needs GL_ARB_multi_bind."""
+        if ("sampler", first_unit + len(names) - 1) in self._saved:
+            self.gl.BindTextures(first_unit, len(names), (c_uint * len(names))(*names))
+            return
+        for unit, name in enumerate(names, first_unit):  # The first time, each unit is saved.
+            self.bind_texture(unit, GL.TEXTURE_2D, name, sampler)
 
     def bind_image(self, unit: int, name: int, internal_format: int) -> None:
         gl, key = self.gl, ("image", unit)
-        if key not in self._undo:
-            old = [gl.ask(gl.GetIntegeri_v, part, unit) for part in _IMAGE_BINDING]
-            self._undo[key] = gl.BindImageTexture, (unit, *old)
+        if key not in self._saved:
+            old, get, cell, pointer = [unit], gl.GetIntegeri_v, gl.cell, gl.cell_pointer
+            for part in _IMAGE_BINDING:
+                get(part, unit, pointer)
+                old.append(cell.value)
+            self._undo.append((gl.BindImageTexture, tuple(old)))
+            self._saved.add(key)
         gl.BindImageTexture(unit, name, 0, 0, 0, GL.READ_WRITE, internal_format)
 
     def keep_program(self) -> None:
         """Call before anything that changes the current program."""
-        if "program" not in self._undo:
-            self._undo["program"] = self._use_program, (self.gl.integer(GL.CURRENT_PROGRAM),)
+        if "program" not in self._saved:
+            gl = self.gl
+            gl.GetIntegerv(GL.CURRENT_PROGRAM, gl.cell_pointer)
+            name = gl.cell.value
+            self._undo.append((self._use_program if name else gl.UseProgram, (name,)))
+            self._saved.add("program")
 
     def _use_program(self, name: int) -> None:
         # A program that the host deleted while it was current is gone once we switch away.
-        self.gl.UseProgram(name if name and self.gl.IsProgram(name) else 0)
+        self.gl.UseProgram(name if self.gl.IsProgram(name) else 0)
 
     def _keep_switch(self, switch: int) -> None:
-        if ("switch", switch) not in self._undo:
-            gl = self.gl
-            self._undo["switch", switch] = (
-                gl.Enable if gl.IsEnabled(switch) else gl.Disable,
-                (switch,),
-            )
+        gl = self.gl
+        self._undo.append((gl.Enable if gl.IsEnabled(switch) else gl.Disable, (switch,)))
 
     def disable(self, switch: int) -> None:
         self._keep_switch(switch)
@@ -201,39 +202,42 @@ class State:
     def disable_scissor(self) -> None:
         """Switch off the first viewport's scissor test, the only one that a blit obeys."""
         if self.gl.IsEnabledi(GL.SCISSOR_TEST, 0):
-            self._undo["scissor"] = self.gl.Enablei, (GL.SCISSOR_TEST, 0)
+            self._undo.append((self.gl.Enablei, (GL.SCISSOR_TEST, 0)))
             self.gl.Disablei(GL.SCISSOR_TEST, 0)
 
-    def _set_pixel_store(self, names: tuple[int, ...], row_length: int) -> None:
-        gl, undo, row_name = self.gl, self._undo, names[1]
-        if names not in undo:
-            cell, pointer = gl.cell, gl.cell_pointer
-            for name, wanted in zip(names, (0, None, 0, 0, 1, 0), strict=False):
-                gl.GetIntegerv(name, pointer)
-                if cell.value != wanted:
-                    undo.setdefault(("store", name), (gl.PixelStorei, (name, cell.value)))
-                    gl.PixelStorei(name, wanted or 0)
-            undo[names] = _nothing, ()
-        gl.PixelStorei(row_name, row_length)
+    def _transfer_with(
+        self, target: int, buffer: int, names: tuple[int, ...], row_length: int
+    ) -> None:
+        gl = self.gl
+        if target in self._saved:
+            gl.PixelStorei(names[1], row_length)
+        else:
+            get, cell, pointer = gl.GetIntegerv, gl.cell, gl.cell_pointer
+            for name, wanted in zip(names, (0, row_length, 0, 0, 1, 0), strict=False):
+                get(name, pointer)
+                if cell.value != wanted or name == names[1]:  # Later transfers change that one.
+                    self._undo.append((gl.PixelStorei, (name, cell.value)))
+                    gl.PixelStorei(name, wanted)
+            self._keep_binding(gl.BindBuffer, target)
+        gl.BindBuffer(target, buffer)
 
     def unpack_from(self, buffer: int, row_length: int = 0) -> None:
         """Make uploads read unpadded rows from `buffer`, or from memory where it is 0."""
-        self.bind_buffer(GL.PIXEL_UNPACK_BUFFER, buffer)
-        self._set_pixel_store(_UNPACK_STATE, row_length)
+        self._transfer_with(GL.PIXEL_UNPACK_BUFFER, buffer, _UNPACK_STATE, row_length)
 
     def pack_into(self, buffer: int, row_length: int = 0) -> None:
         """Make downloads write unpadded rows into `buffer`."""
-        self.bind_buffer(GL.PIXEL_PACK_BUFFER, buffer)
-        self._set_pixel_store(_PACK_STATE + self.more_pack_state, row_length)
+        names = _PACK_STATE + self.more_pack_state
+        self._transfer_with(GL.PIXEL_PACK_BUFFER, buffer, names, row_length)
 
     def keep_for_adoption(self) -> None:
         """Call before moderngl wraps a context, which sets all of this."""
         gl = self.gl
         for index in range(gl.integer(GL.MAX_DRAW_BUFFERS)):
             factors = [gl.ask(gl.GetIntegeri_v, factor, index) for factor in _BLEND_FACTORS]
-            self._undo["blend", index] = gl.BlendFuncSeparatei, (index, *factors)
+            self._undo.append((gl.BlendFuncSeparatei, (index, *factors)))
         restart_index = gl.ask64(gl.GetInteger64v, GL.PRIMITIVE_RESTART_INDEX)
-        self._undo["restart"] = gl.PrimitiveRestartIndex, (restart_index,)
+        self._undo.append((gl.PrimitiveRestartIndex, (restart_index,)))
         self._keep_switch(GL.PRIMITIVE_RESTART)
         self._keep_switch(GL.TEXTURE_CUBE_MAP_SEAMLESS)
         self._keep_binding(gl.BindFramebuffer, GL.DRAW_FRAMEBUFFER)

@@ -1,7 +1,7 @@
 """Textures as GL really holds them, which moderngl does not always know. Call inside the guard."""
 
 import weakref
-from ctypes import c_int
+from ctypes import byref, c_int
 from typing import Any, NamedTuple
 
 import moderngl
@@ -23,6 +23,7 @@ _CHANNEL_SIZES = (
     GL.TEXTURE_ALPHA_SIZE,
 )
 _NO_SWIZZLE = [GL.RED, GL.GREEN, GL.BLUE, GL.ALPHA]
+_MOST_DESCRIPTIONS = 1024
 _LAYERED = (GL.TEXTURE_2D_ARRAY, GL.TEXTURE_3D)
 
 
@@ -34,6 +35,7 @@ class Texture(NamedTuple):
     size: tuple[int, int]
     layers: int
     format: Format
+    swizzled: int | None = None  # How many channels a shader sees, if the texture has a swizzle.
     keep: Any = None
 
 
@@ -45,8 +47,10 @@ class _Access:
         self.is_direct = device.direct_state_access
         self.multi_binds = "GL_ARB_multi_bind" in device.ctx.extensions
         self.downloads_boxes = "GL_ARB_get_texture_sub_image" in device.ctx.extensions
-        self.formats: dict[int, Format] = {}
-        self.swizzle = (c_int * 4)()
+        # GL's last answers: width, height, layers, internal format, base level and four swizzles.
+        self.answers = (c_int * 9)()
+        self.places = [byref(self.answers, 4 * index) for index in range(6)]
+        self.descriptions: dict[bytes, tuple[Any, ...]] = {}
         # Our own sampler object keeps a texture's filters and its sRGB decoding from counting.
         self.sampler = gl.ask(gl.GenSamplers, 1)
         gl.SamplerParameteri(self.sampler, GL.TEXTURE_MIN_FILTER, GL.NEAREST)
@@ -73,32 +77,55 @@ def inspect(device: Device, name: int, target: int) -> Texture:
     gl, known = device.gl, device.cached(_Access, _Access)
     if not gl.IsTexture(name):
         raise StateError(f"GL texture {name} does not exist in this context. Was it deleted?")
-    handle, get_level, get = known.getters(device, name, target)
-    cell, pointer = gl.cell, gl.cell_pointer
-    get_level(handle, 0, GL.TEXTURE_WIDTH, pointer)
-    width = cell.value
-    get_level(handle, 0, GL.TEXTURE_HEIGHT, pointer)
-    size = width, cell.value
-    if 0 in size:
-        raise BadValueError(f"GL texture {name} has no pixels yet. Give it storage first.")
-    layers = gl.ask(get_level, handle, 0, GL.TEXTURE_DEPTH) if target in _LAYERED else 1
-    get_level(handle, 0, GL.TEXTURE_INTERNAL_FORMAT, pointer)
-    internal = cell.value
-    found = known.formats.get(internal)
-    if found is None:
-        found = known.formats[internal] = _ask_format(gl, get_level, handle, internal)
-    get(handle, GL.TEXTURE_BASE_LEVEL, pointer)
-    if cell.value:
-        raise BadValueError(
-            f"GL texture {name} has base level {cell.value}, so shaders cannot reach its full-size "
-            "picture. Set GL_TEXTURE_BASE_LEVEL to 0."
-        )
-    if found.depth and gl.ask(get, handle, GL.DEPTH_STENCIL_TEXTURE_MODE) == GL.STENCIL_INDEX:
+    if known.is_direct:
+        handle, get_level, get = name, gl.GetTextureLevelParameteriv, gl.GetTextureParameteriv
+    else:
+        handle, get_level, get = known.getters(device, name, target)
+    width, height, layers, internal, base_level, swizzle = known.places
+    get_level(handle, 0, GL.TEXTURE_WIDTH, width)
+    get_level(handle, 0, GL.TEXTURE_HEIGHT, height)
+    if target in _LAYERED:
+        get_level(handle, 0, GL.TEXTURE_DEPTH, layers)
+    else:
+        known.answers[2] = 1
+    get_level(handle, 0, GL.TEXTURE_INTERNAL_FORMAT, internal)
+    get(handle, GL.TEXTURE_BASE_LEVEL, base_level)
+    get(handle, GL.TEXTURE_SWIZZLE_RGBA, swizzle)
+    answers = bytes(known.answers)
+    description = known.descriptions.get(answers)
+    if description is None:
+        if len(known.descriptions) >= _MOST_DESCRIPTIONS:
+            known.descriptions.clear()
+        description = _describe(gl, get_level, handle, name, known.answers[:])
+        known.descriptions[answers] = description
+    if (
+        description[2].depth
+        and gl.ask(get, handle, GL.DEPTH_STENCIL_TEXTURE_MODE) == GL.STENCIL_INDEX
+    ):
         raise BadValueError(
             f"GL texture {name} shows its stencil, not its depth. Set "
             "GL_DEPTH_STENCIL_TEXTURE_MODE to GL_DEPTH_COMPONENT."
         )
-    return Texture(name, target, size, layers, found)
+    return tuple.__new__(Texture, (name, target, *description))  # Twice as fast as Texture().
+
+
+def _describe(
+    gl: api.Api, get_level: Any, handle: int, name: int, answers: list[int]
+) -> tuple[Any, ...]:
+    """Return the fields of a Texture that follow its name and its target."""
+    width, height, layers, internal, base_level, *swizzle = answers
+    if 0 in (width, height):
+        raise BadValueError(f"GL texture {name} has no pixels yet. Give it storage first.")
+    format, swizzled = _ask_format(gl, get_level, handle, internal), None
+    if base_level:
+        raise BadValueError(
+            f"GL texture {name} has base level {base_level}, so shaders cannot reach its full-size "
+            "picture. Set GL_TEXTURE_BASE_LEVEL to 0."
+        )
+    if swizzle != _NO_SWIZZLE and not format.depth:
+        stored = _NO_SWIZZLE[: format.channels]
+        swizzled = max([len(stored)] + [n for n, each in enumerate(swizzle, 1) if each in stored])
+    return (width, height), layers, format, swizzled, None
 
 
 def _ask_format(gl: api.Api, get_level: Any, handle: int, internal: int) -> Format:
@@ -123,18 +150,6 @@ def accepts_stores(device: Device, texture: Texture) -> bool:
         device.gl.ask(get, handle, GL.TEXTURE_MIN_FILTER) in allowed
         and device.gl.ask(get, handle, GL.TEXTURE_MAG_FILTER) in allowed
     )
-
-
-def swizzled_channels(device: Device, texture: Texture) -> int | None:
-    """Return how many channels a shader sees through the texture's swizzle; None without one."""
-    known = device.cached(_Access, _Access)
-    handle, _, get = known.getters(device, texture.name, texture.target)
-    get(handle, GL.TEXTURE_SWIZZLE_RGBA, known.swizzle)
-    swizzle = known.swizzle[:]
-    if swizzle == _NO_SWIZZLE or texture.format.depth:
-        return None
-    stored = _NO_SWIZZLE[: texture.format.channels]
-    return max([len(stored)] + [n for n, source in enumerate(swizzle, 1) if source in stored])
 
 
 def bind_for_reading(device: Device, unit: int, *textures: Texture) -> None:
@@ -237,7 +252,7 @@ def scratch_texture(device: Device, purpose: str, size: tuple[int, int], format:
             device.gl.TexStorage2D(GL.TEXTURE_2D, 1, format.internal, *size)
         for name in (GL.TEXTURE_MIN_FILTER, GL.TEXTURE_MAG_FILTER):
             device.gl.TexParameteri(GL.TEXTURE_2D, name, GL.NEAREST)
-        return Texture(owner.name, GL.TEXTURE_2D, size, 1, format, owner)
+        return Texture(owner.name, GL.TEXTURE_2D, size, 1, format, keep=owner)
 
     nbytes = size[0] * size[1] * format.channels * format.bits // 8
     return scratch(device, (purpose, size, format), nbytes, make)

@@ -1,7 +1,9 @@
 """A shape on a storage, and its lifetime. `Tensor` adds the operations on the values."""
 
 import math
+import sys
 import weakref
+from collections.abc import Callable
 from typing import Any, Self
 
 from texbridge.errors import BadTypeError, StateError
@@ -94,12 +96,12 @@ class View(Shaped):
         self.__del__()
         collect(device)
 
-    def __del__(self) -> None:
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         # No GL call is allowed here: the collector can run on any thread, even inside our calls.
         storage = self._storage
         if storage is not None:
             self._storage = self._base = None
-            if live is not None:  # Modules are emptied as the interpreter exits.
+            if not is_exiting():  # Modules are emptied as the interpreter exits.
                 live.pop(id(self), None)
                 storage.drop_user()
 

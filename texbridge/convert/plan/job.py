@@ -17,9 +17,9 @@ ANY_ROWS = MOST_GROUPS * GROUP[1]
 class Job:
     """`count` pictures of a Spec, at some regions."""
 
-    def __init__(self, spec: Spec, regions: np.ndarray, count: int) -> None:
+    def __init__(self, spec: Spec, regions: np.ndarray, count: int, extent: Extent) -> None:
         self.spec, self.regions, self.count = spec, regions, count
-        self.extent = Extent.of(regions)
+        self.extent = extent
         self.is_moving = spec.sample.regions != "fixed"
         size = spec.store.size
         # A target that is composed with keeps its pixels wherever no region reaches.
@@ -31,7 +31,6 @@ class Job:
         self.store_groups = spec.fetch.groups if spec.store.is_wide else 1
         self._uniforms = (
             *spec.fetch.uniforms(),
-            *(() if self.has_table else columns.region_uniforms(regions)),
             ("classCount", len(spec.fetch.channels)),
             ("roundedSpan", self.extent.span),
             ("intermediateSize", spec.sample.intermediate_size),

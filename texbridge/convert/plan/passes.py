@@ -47,7 +47,6 @@ class Pass(NamedTuple):
     source: SourcePart | None = None
     writes: tuple[str, int, int] | None = None  # Working memory: its purpose, an offset and a size.
     barrier: int = 0  # What must come before it.
-    stores: bool = True  # Whether it shades pixels and writes them to the sink.
 
 
 class Window(NamedTuple):
@@ -71,7 +70,9 @@ class Plan:
     # Every kernel that may run, also once the regions have moved. All are compiled at first.
     kernels: tuple[Variant, ...]
     work: tuple[Work, ...] = ()
+    # Several regions go in a table, and a single one in uniforms.
     region_table: bytes | None = None
+    region_uniforms: Uniforms = ()
     # These fill a weight table of `weight_bytes`, which is kept for as long as the plan is used.
     weight_passes: tuple[Pass, ...] = ()
     weight_bytes: int = 0

@@ -1,6 +1,6 @@
 """Plans for the paste kernel, which puts many batch items onto one picture in one dispatch."""
 
-import dataclasses
+import functools
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import GROUP, Method, serial_groups, shaped, variant
 from texbridge.convert.plan.passes import Plan
-from texbridge.convert.plan.regions import filter_width
+from texbridge.convert.plan.regions import Extent, filter_width, fixed_taps
 from texbridge.convert.plan.spec import Spec
 from texbridge.errors import LimitError
 from texbridge.gl.shader_source import Variant
@@ -19,40 +19,58 @@ _BAND_PIXELS = 16
 _BITS_IN_A_TEXEL = 128
 
 
-def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
+@functools.lru_cache(256)
+def _kernel(spec: Spec, taps: int) -> Variant:
+    """With `taps` 0, the kernel loops over a filter of any width."""
     is_whole = spec.sample.filter == "nearest" and (
         spec.store.element.is_integer
         or spec.fetch.pixels.element.is_integer
         or (spec.shade.look.kind == "palette" and not spec.sample.argmax)
     )
+    method = Method("paste", spec.sample.filter, taps, rotated=True)
     own = (*shaped(GROUP), ("BAND_PIXELS", _BAND_PIXELS), ("WHOLE_NUMBERS", is_whole))
-    return (variant(spec, method, "kernels/paste.comp", spec.store.least_run, own),)
+    return variant(spec, method, "kernels/paste.comp", spec.store.least_run, own)
 
 
-def plan(job: Job, method: Method) -> Plan:
-    spec, regions = job.spec, job.regions
+def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
+    """Paste some of the regions. The others are those of the same sequence that other calls paste.
+
+    Where all of them tile the picture, the target already holds the average of the earlier ones.
+    Their weights then count too, so that tiles give the same picture in any number of calls.
+    """
     if len(regions) > MOST_REGIONS:
         raise LimitError(f"There are {len(regions):,} mappings; the limit is {MOST_REGIONS:,}.")
-    across, down = _bands(regions, spec.store.size, 0), _bands(regions, spec.store.size, 1)
+    is_new, size = spec.shade.compose == "replace", spec.store.size
+    are_tiles = not is_new and _cover_all(regions, size)
+    own_regions = regions[pasted.start : max(pasted.stop, 1)]
+    job = Job(spec, own_regions, len(pasted), Extent.of(own_regions))
+    earlier = pasted.start if are_tiles else 0
+    regions = regions[pasted.start - earlier : pasted.start + len(own_regions)]
+
+    across, down = _bands(regions, size, 0), _bands(regions, size, 1)
     texels = -(-len(regions) // _BITS_IN_A_TEXEL)
     sets = np.zeros((len(across) + len(down), texels * 16), np.uint8)
     bits = np.packbits(np.concatenate([across, down]), axis=1, bitorder="little")
     sets[:, : bits.shape[1]] = bits
     first = len(regions) * columns.TABLE_TEXELS
-    most_span, fetches = _within_budget(job, method, across, down, texels)
+
+    fixed = fixed_taps(spec.sample)
+    may_widen = not fixed or (spec.sample.antialias and fixed > 1)
+    taps = 0 if may_widen and max(job.extent.span) > 1 + 1e-6 else fixed
+    most_span, fetches = _within_budget(job, regions, taps, across, down, texels)
     own = (
         ("bandSets", (first, first + len(across) * texels)),
         ("setTexels", texels),
-        ("isOpaque", spec.shade.compose == "replace" or _cover_all(job)),
+        ("earlierRegions", earlier),
+        ("isOpaque", is_new or are_tiles),
         ("mostSpan", most_span),
     )
-    (kernel,) = kernels(spec, method)
-    steps = [
-        (window, (job.storing_pass(kernel, window, fetches, own),)) for window in job.windows()
-    ]
-    plan = Plan(job.area, tuple(steps), (kernel,))
-    return dataclasses.replace(
-        plan, region_table=columns.packed(regions).tobytes() + sets.tobytes()
+    kernel = _kernel(spec, taps)
+    return Plan(
+        job.area,
+        tuple((each, (job.storing_pass(kernel, each, fetches, own),)) for each in job.windows()),
+        (_kernel(spec, fixed), _kernel(spec, 0 if may_widen else fixed)),
+        region_table=columns.packed(regions).tobytes() + sets.tobytes(),
     )
 
 
@@ -63,15 +81,15 @@ def _bands(regions: np.ndarray, size: tuple[int, int], axis: int) -> np.ndarray:
     return (reached[:, axis] < starts + _BAND_PIXELS) & (reached[:, axis + 2] > starts)
 
 
-def _cover_all(job: Job) -> bool:
+def _cover_all(regions: np.ndarray, size: tuple[int, int]) -> bool:
     """Say whether the regions are tiles of the whole picture, which must not fade out."""
-    shown, size = job.regions[:, columns.SHOWN], job.spec.store.size
+    shown = regions[:, columns.SHOWN]
     whole = np.concatenate([shown[:, :2].min(0), shown[:, 2:].max(0)]).clip(0, size * 2)
     # A pixel belongs to the regions that hold its centre.
-    boxes = np.ceil(job.regions[:, columns.REACHED] - 0.5).clip(
+    boxes = np.ceil(regions[:, columns.REACHED] - 0.5).clip(
         np.tile(whole[:2], 2), np.tile(whole[2:], 2)
     )
-    if job.extent.rotated or not (boxes == whole).reshape(-1, 2, 2).all(2).any(0).all():
+    if regions[:, 3:5].any() or not (boxes == whole).reshape(-1, 2, 2).all(2).any(0).all():
         return False
     (xs, x), (ys, y) = (np.unique(boxes[:, axis::2], return_inverse=True) for axis in (0, 1))
     x, y = x.reshape(-1, 2), y.reshape(-1, 2)
@@ -81,19 +99,19 @@ def _cover_all(job: Job) -> bool:
 
 
 def _within_budget(
-    job: Job, method: Method, across: np.ndarray, down: np.ndarray, texels: int
+    job: Job, regions: np.ndarray, taps: int, across: np.ndarray, down: np.ndarray, texels: int
 ) -> tuple[float, int]:
     """Return the span past which regions must skip taps, and a pixel's fetches then."""
     spec = job.spec
     # The lanes of one SIMD vector can lie in three bands, and llvmpipe counts all their rounds.
     budget = spec.hardware.tuning.most_rounds // (3 * spec.store.least_run * serial_groups(spec))
-    spans = columns.spans_of(job.regions).max(1) * (1.5 if job.extent.rotated else 1)
+    spans = columns.spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
     most_span, per_span = float(spans.max()) + 1, filter_width(spec.sample, 1)
-    is_widened = method.taps == 0 and (spec.sample.antialias or spec.sample.filter == "area")
+    is_widened = taps == 0 and (spec.sample.antialias or spec.sample.filter == "area")
     while True:
         sides = per_span * (np.clip(spans, 1, most_span) if is_widened else np.ones_like(spans)) + 2
         sides = np.minimum(sides, max(spec.fetch.pixels.size) + 1)
-        rounds = (np.ones_like(sides) if method.taps else sides * sides).astype(np.float32)
+        rounds = (np.ones_like(sides) if taps else sides * sides).astype(np.float32)
         most = rounds.sum()
         if most + texels > budget:
             most = ((down * rounds) @ across.T.astype(np.float32)).max()

@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import math
+from typing import Any
 
 import numpy as np
 
@@ -10,41 +12,64 @@ from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import GROUP, choose, grid, later_methods, shaped
 from texbridge.convert.plan.passes import WHOLE_SOURCE, Pass, Plan, Work
+from texbridge.convert.plan.regions import Extent
 from texbridge.convert.plan.spec import Spec
 from texbridge.gl import barriers
 from texbridge.gl.shader_source import Variant
 
-_PLANNERS = {
+_PLANNERS: dict[str, Any] = {
     "direct": pointwise,
     "warp": pointwise,
     "separable": separable,
-    "paste": paste,
     "blocks": software,
 }
 _TILE_ROWS = 16
 RANGE_BYTES = 16
 
 
-def plan(spec: Spec, regions: np.ndarray, count: int) -> Plan:
-    """Plan `count` output items. There is one region for all of them, or one for each."""
-    job = Job(spec, regions, count)
-    method = choose(spec, regions, job.extent)
-    if spec.hardware.tuning.software:
+def plan(spec: Spec, regions: np.ndarray, count: int, first: int = 0) -> Plan:
+    """Plan `count` output items. There is one region for all of them, or one for each.
+
+    In a paste, the items' regions start at `first`, among others that other calls paste.
+    """
+    kind, extent = spec.sample.regions, Extent.of(regions)
+    if kind == "paste":
+        made = paste.plan(spec, regions, range(first, first + count))
+        job = Job(spec, regions[first : first + max(count, 1)], count, extent)
+        return _completed(job, made)
+    if kind != "fixed" and spec.shade.to_tensor and not spec.fetch.pixels.is_copied:
+        # Here the passes depend only on how far the taps reach, so most frames reuse them.
+        across, down = (2 ** (math.ceil(4 * math.log2(max(s, 1))) / 4) for s in extent.span)
+        made = _for_extent(spec, count, Extent(extent.rotated, (across, down)))
+    else:
+        made = _for_job(Job(spec, regions, count, extent))
+    if kind == "list":
+        return dataclasses.replace(made, region_table=columns.packed(regions).tobytes())
+    return dataclasses.replace(made, region_uniforms=columns.region_uniforms(regions))
+
+
+@functools.lru_cache(256)
+def _for_extent(spec: Spec, count: int, extent: Extent) -> Plan:
+    return _for_job(Job(spec, np.empty((0, columns.COLUMNS)), count, extent))
+
+
+def _for_job(job: Job) -> Plan:
+    method = choose(job.spec, job.regions, job.extent)
+    if job.spec.hardware.tuning.software:
         method = software.adapt(job, method)
-    made: Plan = _PLANNERS[method.kernel].plan(job, method)
-    later_kernels, later_work = _for_later(spec)
-    range_passes = _range_passes(job) if spec.shade.look.auto_range else ()
+    return _completed(job, _PLANNERS[method.kernel].plan(job, method))
+
+
+def _completed(job: Job, made: Plan) -> Plan:
+    """Add to a kernel's plan what is the same for all kernels."""
+    later_kernels, later_work = _for_later(job.spec)
+    range_passes = _range_passes(job) if job.spec.shade.look.auto_range else ()
+    kernels = *later_kernels, *made.kernels, *(each.kernel for each in range_passes)
     in_use = [work.purpose for work in made.work]
-    table = made.region_table
-    if job.has_table and table is None:
-        table = columns.packed(regions).tobytes()
     return dataclasses.replace(
         made,
-        kernels=tuple(
-            dict.fromkeys((*later_kernels, *made.kernels, *(each.kernel for each in range_passes)))
-        ),
+        kernels=tuple(dict.fromkeys(kernels)),
         work=(*made.work, *(work for work in later_work if work.purpose not in in_use)),
-        region_table=table,
         range_passes=range_passes,
     )
 
@@ -98,7 +123,6 @@ def _range_passes(job: Job) -> tuple[Pass, ...]:
             WHOLE_SOURCE,
             ("range", 0, RANGE_BYTES),
             barriers.SHADER_USES if second else 0,
-            stores=False,
         )
         for second in range(1 + spec.shade.double)
     )

@@ -67,7 +67,6 @@ def _in_slices(job: Job, kernel: Variant) -> Plan:
             uniforms=(*adds.uniforms[:-1], ("summing", True)),
             threads=nbytes // _SUM_BYTES,
             fetches=across * -(-down // slices),
-            stores=False,
         )
         return sums, adds
 

@@ -119,7 +119,6 @@ class _Planner:
                         0,
                         writes=("weights", (start - lead) * TEXEL_BYTES, length * TEXEL_BYTES),
                         barrier=0 if passes else barriers.SHADER_USES,
-                        stores=False,
                     )
                 )
                 start += len(entries) * texels
@@ -147,7 +146,6 @@ class _Planner:
                     job.source_of(window),
                     ("work", start, end - start),
                     0 if passes else barriers.SHADER_USES,
-                    stores=False,
                 )
             )
         fetches = (self.taps[1] + self.entry_texels[1] + 2) * serial_groups(self.spec)

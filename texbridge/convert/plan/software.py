@@ -38,8 +38,6 @@ def _fuses(spec: Spec, method: Method) -> bool:
 def adapt(job: Job, method: Method) -> Method:
     """Return llvmpipe's counterpart of a GPU's method."""
     spec, extent, sample = job.spec, job.extent, job.spec.sample
-    if method.kernel == "paste":
-        return method
     grows = not job.is_moving and max(extent.span) <= 1
     shares_taps = method.kernel != "direct" or (
         method.taps > 1
@@ -131,14 +129,15 @@ def _passes(
     spec, columns, block_rows = job.spec, -(-job.width // 4), _block_rows(job.spec, method)
     depth = len(window.items) * job.store_groups
     fetches = taps_along(spec, job.extent, 0, 4) * taps_along(spec, job.extent, 1, block_rows)
-    own = ("blockColumns", columns), ("perBlockColumn", 1 / columns)
     passes = []
     for band, source, addresses in bands:
         if rows := range(max(band.start, window.rows.start), min(band.stop, window.rows.stop)):
-            blocks = columns * -(-len(rows) // block_rows)
-            groups = (*flat_groups(blocks, _group_size(method)), depth)
+            strips = -(-len(rows) // block_rows)
+            blocks = columns * strips * depth
+            groups = (*flat_groups(blocks, _group_size(method)), 1)
+            own = ("blocks", (columns, strips, depth)), ("perBlocks", (1 / columns, 1 / strips))
             uniforms = (*job.uniforms(window, rows, addresses), *own)
-            passes.append(Pass(kernel, groups, uniforms, blocks * depth, fetches, source))
+            passes.append(Pass(kernel, groups, uniforms, blocks, fetches, source))
     return tuple(passes)
 
 

@@ -69,7 +69,7 @@ class UploadSink:
 
     def _upload(self, rows: range) -> None:
         device, box = self._device, self._box(rows)
-        device.barrier(_UPLOAD_USES)
+        device.gl.MemoryBarrier(_UPLOAD_USES)
         textures.upload(
             device, self._texture, self._buffer, self._store.row_length, box, self._offset
         )

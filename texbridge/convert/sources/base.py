@@ -4,6 +4,7 @@ from texbridge.convert.plan.passes import SourcePart
 from texbridge.convert.plan.spec import Pixels
 from texbridge.errors import BadIndexError, LimitError
 from texbridge.gl.device import Device
+from texbridge.gl.tuning import Tuning
 
 MAX_SIDE = 2**20
 
@@ -36,6 +37,6 @@ def check_sides(what: str, size: tuple[int, int]) -> None:
         raise LimitError(f"{what} is {size[0]}×{size[1]}; the limit is {MAX_SIDE:,} pixels a side.")
 
 
-def is_worth_copying(device: Device, size: tuple[int, int]) -> bool:
-    least = device.tuning.least_copied_pixels
+def is_worth_copying(tuning: Tuning, size: tuple[int, int]) -> bool:
+    least = tuning.least_copied_pixels
     return least is not None and size[0] * size[1] >= least

@@ -8,29 +8,38 @@ import moderngl
 
 from texbridge.convert.plan import units
 from texbridge.convert.plan.elements import Element
-from texbridge.convert.plan.passes import SourcePart
+from texbridge.convert.plan.passes import Copy, SourcePart
 from texbridge.convert.plan.spec import Pixels
 from texbridge.convert.sources.base import Source, is_worth_copying
 from texbridge.errors import BadIndexError, BadValueError
 from texbridge.gl import constants as GL
-from texbridge.gl import framebuffers, textures
+from texbridge.gl import framebuffers, textures, transfer
 from texbridge.gl.buffer import TEXEL_BYTES
 from texbridge.gl.context import device_of
 from texbridge.gl.device import Device
-from texbridge.gl.formats import Format
 from texbridge.gl.framebuffers import Surface
 from texbridge.gl.scratch import scratch_buffer
 from texbridge.gl.textures import Texture
+from texbridge.gl.tuning import Tuning
 
 GL_OBJECTS = (moderngl.Texture, moderngl.TextureArray, moderngl.Framebuffer)
 
 
 def locate(
-    device: Device, thing: Any, *, depth: bool = False, attachment: int | None = None
+    device: Device,
+    thing: Any,
+    is_read: bool = False,
+    depth: bool = False,
+    attachment: int | None = None,
 ) -> Texture | Surface:
-    """Return where a moderngl object keeps its picture: a plain texture if there is one."""
-    if (owner := device_of(thing)) is not device:
-        owner.require_same(device)
+    """Return where a moderngl object keeps its picture: a plain texture if there is one.
+
+    A texture that is only read may be a copy, brought over from the headless context.
+    """
+    if device_of(thing) is not device:
+        if not is_read:
+            device_of(thing).require_same(device)
+        thing = transfer.bring(device, thing)
     if isinstance(thing, moderngl.Texture):
         if not thing.samples:
             return textures.inspect(device, thing.glo, GL.TEXTURE_2D)
@@ -59,40 +68,31 @@ def _check_attachment(device: Device, framebuffer: Any, attachment: int, depth: 
         count = device.gl.integer(GL.MAX_COLOR_ATTACHMENTS) if framebuffer.glo else 1
     if not 0 <= attachment < count:
         raise BadIndexError(
-            f"attachment is {attachment}, but the framebuffer has {count} colour attachments."
+            f"attachment is {attachment}, but the framebuffer has {count} (numbered from 0)."
         )
 
 
 @functools.lru_cache(256)
-def _pixels(
-    size: tuple[int, int], layers: int | None, format: Format, swizzled: int | None, copies: bool
-) -> Pixels:
-    stride = format.in_memory.channels
+def _pixels(description: tuple[Any, ...], tuning: Tuning, downloads_boxes: bool) -> Pixels:
+    """`description` is a Texture without its name."""
+    target, size, layers, format, swizzled, _ = description
+    stride, is_flat = format.in_memory.channels, target == GL.TEXTURE_2D
     # A copy ignores the swizzle, and gains nothing where one pixel fills a buffer's texel.
-    is_small = stride * format.bits < 8 * TEXEL_BYTES
+    gains = format.is_plain and stride * format.bits < 8 * TEXEL_BYTES and is_flat and not swizzled
     return Pixels(
-        "texture" if layers is None else "texture array",
+        "texture" if is_flat else "texture array",
         size,
-        layers or 1,
+        layers,
         swizzled or format.channels,
         Element.of_format(format),
         from_gl=True,
         srgb=format.srgb,
         stride=stride,
-        is_copied=copies and format.is_plain and is_small and layers is None and not swizzled,
+        is_copied=gains and downloads_boxes and is_worth_copying(tuning, size),
     )
 
 
-def _copies(device: Device, size: tuple[int, int]) -> bool:
-    return is_worth_copying(device, size) and textures.can_download_boxes(device)
-
-
-def _bind(device: Device, place: Texture | Surface, part: SourcePart) -> None:
-    copy = part.copy
-    if copy is None:
-        assert isinstance(place, Texture)
-        textures.bind_for_reading(device, units.SOURCE, place)
-        return
+def _bind_copy(device: Device, place: Texture | Surface, copy: Copy) -> None:
     buffer, box = scratch_buffer(device, "source", copy.capacity), (copy.columns, copy.rows)
     if isinstance(place, Texture):
         textures.download(device, place, buffer, copy.row_length, box)
@@ -105,17 +105,14 @@ class TextureSource(Source):
     __slots__ = ("texture", "texture_name")
 
     def __init__(self, device: Device, texture: Texture) -> None:
-        self.device, self.texture, self.texture_name = device, texture, texture.name
-        self.pixels = _pixels(
-            texture.size,
-            None if texture.target == GL.TEXTURE_2D else texture.layers,
-            texture.format,
-            textures.swizzled_channels(device, texture),
-            _copies(device, texture.size),
-        )
+        self.device, self.texture, self.texture_name = device, texture, texture[0]
+        self.pixels = _pixels(texture[1:], device.tuning, textures.can_download_boxes(device))
 
     def bind(self, part: SourcePart) -> None:
-        _bind(self.device, self.texture, part)
+        if part.copy is None:
+            textures.bind_for_reading(self.device, units.SOURCE, self.texture)
+        else:
+            _bind_copy(self.device, self.texture, part.copy)
 
 
 class TextureList(Source):
@@ -125,9 +122,9 @@ class TextureList(Source):
 
     is_list = True
 
-    def __init__(self, sources: list[TextureSource]) -> None:
-        self.device, self._textures = sources[0].device, [each.texture for each in sources]
-        self.pixels = sources[0].pixels._replace(layers=len(sources))
+    def __init__(self, device: Device, alike: list[Texture], pixels: Pixels) -> None:
+        self.device, self._textures = device, alike
+        self.pixels = pixels._replace(layers=len(alike))
 
     def bind(self, part: SourcePart) -> None:
         assert part.items is not None
@@ -135,16 +132,18 @@ class TextureList(Source):
         textures.bind_for_reading(self.device, units.SOURCE_LIST, *chosen)
 
 
-def gather_textures(sources: list[Source]) -> list[Source]:
-    """Put a TextureList in the place of each run of textures that are alike."""
-
-    def kind(source: Source) -> object:
-        pixels = source.pixels
-        is_plain = type(source) is TextureSource and pixels.storage == "texture"
-        return pixels if is_plain and not pixels.is_copied else source
-
-    runs: list[Any] = [list(run) for _, run in itertools.groupby(sources, kind)]
-    return [TextureList(run) if len(run) > 1 else run[0] for run in runs]
+def gather_textures(device: Device, found: list[Source | Texture]) -> list[Source]:
+    """Turn each run of textures that are alike into one source, and leave other sources be."""
+    sources: list[Source] = []
+    run: Any
+    for _, run in itertools.groupby(found, lambda x: x[1:] if type(x) is Texture else x):
+        run = list(run)
+        first = TextureSource(device, run[0]) if type(run[0]) is Texture else run[0]
+        if len(run) > 1 and first.pixels.storage == "texture" and not first.pixels.is_copied:
+            sources.append(TextureList(device, run, first.pixels))
+        else:
+            sources += [first, *(TextureSource(device, each) for each in run[1:])]
+    return sources
 
 
 class SurfaceSource(Source):
@@ -157,13 +156,16 @@ class SurfaceSource(Source):
             raise BadValueError("The window has no pixels. Is it minimised?")
         self.device, self._surface = device, surface
         self._resolved: Texture | None = None
-        copies = _copies(device, surface.size)
-        self.pixels = _pixels(surface.size, None, surface.format, None, copies)
+        description = GL.TEXTURE_2D, surface.size, 1, surface.format, None, None
+        self.pixels = _pixels(description, device.tuning, textures.can_download_boxes(device))
 
     def bind(self, part: SourcePart) -> None:
         if part.copy and self._surface.readable:
-            _bind(self.device, self._surface, part)
+            _bind_copy(self.device, self._surface, part.copy)
             return
         if self._resolved is None:
             self._resolved = framebuffers.resolve(self.device, "source", self._surface, filled=True)
-        _bind(self.device, self._resolved, part)
+        if part.copy:
+            _bind_copy(self.device, self._resolved, part.copy)
+        else:
+            textures.bind_for_reading(self.device, units.SOURCE, self._resolved)

@@ -40,7 +40,7 @@ class TensorSource(Source):
     __slots__ = ("_buffer", "_tensor", "buffer_name")
 
     def __init__(self, device: Device, tensor: Tensor, layout: str) -> None:
-        self.device, self.pixels = device, buffer_pixels(tensor.shape, layout, tensor.dtype)
+        self.device, self.pixels = device, buffer_pixels(tensor._shape, layout, tensor._dtype)
         self._tensor = tensor  # A temporary tensor would give its buffer back to the pool.
         self._buffer = tensor._read_on(device)
         self.buffer_name = self._buffer.name
@@ -62,7 +62,7 @@ class ArraySource(Source):
         if not array.flags.c_contiguous and array.ndim > 2:
             pixels = self._follow_memory(pixels, layout)
         in_rows = pixels.storage == "interleaved" and pixels.layers == 1
-        is_copied = in_rows and is_worth_copying(device, pixels.size)
+        is_copied = in_rows and is_worth_copying(device.tuning, pixels.size)
         self.pixels = pixels._replace(is_copied=is_copied, alpha=alpha)
 
     def _follow_memory(self, pixels: Pixels, layout: str) -> Pixels:

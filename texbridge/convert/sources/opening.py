@@ -2,6 +2,7 @@
 
 import functools
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import moderngl
@@ -9,13 +10,18 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.convert.sources.base import Source, batch_index
-from texbridge.convert.sources.gl import GL_OBJECTS, SurfaceSource, TextureSource, locate
+from texbridge.convert.sources.gl import (
+    GL_OBJECTS,
+    SurfaceSource,
+    TextureSource,
+    gather_textures,
+    locate,
+)
 from texbridge.convert.sources.memory import ArraySource, TensorSource
 from texbridge.convert.sources.video import VideoSource, frame_of, is_video_frame
 from texbridge.convert.video.gather import home_of
 from texbridge.convert.yuv import Yuv
 from texbridge.errors import BadTypeError, BadValueError
-from texbridge.gl import transfer
 from texbridge.gl.context import current_device, device_of
 from texbridge.gl.device import Device
 from texbridge.gl.textures import Texture
@@ -77,8 +83,7 @@ def open_source(
     if layout not in (None, "NHWC") and not is_array(thing):
         raise _own_layout(layout, thing, "NHWC")
     if isinstance(thing, GL_OBJECTS):
-        thing = transfer.bring(device, thing)
-        place = locate(device, thing, depth=depth, attachment=attachment)
+        place = locate(device, thing, True, depth, attachment)
         if isinstance(place, Texture):
             return TextureSource(device, place)
         return SurfaceSource(device, place)
@@ -97,6 +102,21 @@ def open_source(
     if item is not None and array.ndim == 4:  # No more is uploaded than is read.
         return ArraySource(device, array[batch_index(item, len(array))], layout, None, True)
     return ArraySource(device, array, layout, None, False)
+
+
+def open_sources(device: Device, things: Sequence[Any], **how: Any) -> list[Source]:
+    """Open each of a list. Textures that are alike become one source."""
+    if not things:
+        raise BadValueError("The list of sources is empty; expected at least one picture.")
+    found: list[Any] = []
+    for thing in things:
+        if type(thing) is moderngl.Texture and how["attachment"] is None:
+            place = locate(device, thing, True)
+            found.append(place if isinstance(place, Texture) else SurfaceSource(device, place))
+        else:
+            source = open_source(device, thing, **how)
+            found.append(source.texture if isinstance(source, TextureSource) else source)
+    return gather_textures(device, found)
 
 
 def size_of(thing: Any) -> tuple[int, int]:
@@ -133,7 +153,9 @@ def tensor_layout(
 ) -> str:
     """Return the layout that a tensor is read in. `stated` can settle only a doubtful one."""
     if tensor._layout_stated:
-        own = tensor.layout
+        own = tensor._layout
+    elif stated is None and len(tensor._shape) == 4 and tensor._shape[3] <= 4:
+        return "NHWC"  # The usual case, without the cost of the whole rule.
     else:
         try:
             own = _inferred(tensor.shape, bare=False, target_size=None if stated else target_size)

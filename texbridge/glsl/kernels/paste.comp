@@ -7,6 +7,8 @@ layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
 // bit set for each band, with a bit for each region that reaches into it.
 uniform ivec2 bandSets;  // The texels at which the columns' and the rows' sets start.
 uniform int setTexels;
+// So many of the table's regions are tiles that earlier calls pasted. Only their weights count.
+uniform int earlierRegions;
 uniform int isOpaque;  // Whether the regions leave nothing of the target to fade into.
 uniform float mostSpan;  // A stronger shrink skips taps, to stay within a thread's budget.
 
@@ -27,7 +29,7 @@ float pasted;
 Pixel sampleAll(ivec2 at) {
     ivec2 sets = bandSets + at / BAND_PIXELS * setTexels;
     Pixel sum = Pixel(0.0);
-    float total = 0.0, heaviest = 0.0;
+    float total = 0.0, earlier = 0.0, heaviest = 0.0;
     int texel = 0;
     do {
         uvec4 bits = texelFetch(regions, sets.x + texel) & texelFetch(regions, sets.y + texel);
@@ -38,10 +40,15 @@ Pixel sampleAll(ivec2 at) {
             int item = 128 * texel + 32 * word + findLSB(only.x | only.y | only.z | only.w);
             bits &= bits - chosen;
 
-            selectItem(item);
+            selectItem(max(item - earlierRegions, 0));
             Region region = regionOf(item);
             float weight = coverageOf(region, at);
             Pixel value = sampleRegion(region, at);
+            bool isEarlier = item < earlierRegions;
+            earlier += isEarlier ? weight : 0.0;
+            heaviest = max(heaviest, isEarlier ? weight : 0.0);
+            bool loses = WHOLE_NUMBERS != 0 && earlier > 0.0 && weight < heaviest;
+            weight = isEarlier || loses ? 0.0 : weight;
             total += weight;
 #if WHOLE_NUMBERS
             // Labels and IDs cannot be averaged, so the region with the most weight decides.
@@ -52,7 +59,9 @@ Pixel sampleAll(ivec2 at) {
 #endif
         }
     } while (++texel < setTexels);
-    pasted = isOpaque != 0 ? float(total > 0.0) : min(total, 1.0);
+    bool shares = WHOLE_NUMBERS == 0 && earlier > 0.0;
+    float opaque = shares ? total / (total + earlier) : float(total > 0.0);
+    pasted = isOpaque != 0 ? opaque : min(total, 1.0);
     return WHOLE_NUMBERS != 0 ? sum : sum / max(total, 1e-30);
 }
 

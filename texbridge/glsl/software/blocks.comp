@@ -1,13 +1,15 @@
 // The direct and the separable kernel as llvmpipe likes them. It pays for every invocation, so each
-// makes a block of ROWS rows of four pixels. The blocks of a picture form one flat list, so that no
-// SIMD lane idles on a narrow one.
+// makes a block of ROWS rows of four pixels. The blocks of all pictures form one flat list, so that
+// no SIMD lane idles on a small one.
 #include "lib/invocation.glsl"
 
 #include "lib/start.glsl"
 #include "software/fetch_quad.glsl"
 
-uniform int blockColumns;
-uniform double perBlockColumn;  // Its reciprocal, since llvmpipe divides integers lane by lane.
+// The blocks in a strip, the strips in a picture, and the pictures times their channel groups.
+uniform ivec3 blocks;
+// The reciprocals of the first two, since llvmpipe divides integers lane by lane.
+uniform dvec2 perBlocks;
 
 struct Block {
     Quad rows[ROWS];
@@ -57,11 +59,13 @@ Block sampleWinners(Region region, ivec2 at) {
 #endif
 
 void main() {
-    int index = int(invocation()), strip = int((double(index) + 0.5lf) * perBlockColumn);
-    ivec2 at = outputBox.xy + ivec2(index - strip * blockColumns, strip) * ivec2(4, ROWS);
-    int item = selectWork(int(gl_WorkGroupID.z));
+    int index = int(invocation()), strip = int((double(index) + 0.5lf) * perBlocks.x);
+    int picture = int((double(strip) + 0.5lf) * perBlocks.y);
+    ivec2 at = ivec2(index - strip * blocks.x, strip - picture * blocks.y) * ivec2(4, ROWS);
+    at += outputBox.xy;
+    int item = selectWork(min(picture, blocks.z - 1));
     Region region = regionOf(firstItem + item);
-    if (at.y >= outputBox.w) return;
+    if (picture >= blocks.z) return;
 #if ARGMAX
     Block block = sampleWinners(region, at);
 #else
