@@ -91,10 +91,11 @@ def test_real_files_give_opencolorios_colours(ctx, data, interpolation):
 
 def test_a_table_is_uploaded_once(ctx):
     tensor, lut = tb.to_tensor(noise((4, 4, 3))), tb.Lut.identity(5)
+    colours = np.random.default_rng().random((2, 3))  # new to the cache
     with recorded("BufferSubData") as uploads:
         for top in (1, 2, 3):
             shown(tensor, lut)
-            shown(tensor, tb.Colormap(["teal", "tan"], range=(0, top)))
+            shown(tensor, tb.Colormap(colours, range=(0, top)))
     assert len(uploads) == 2
 
 

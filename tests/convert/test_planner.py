@@ -39,7 +39,7 @@ def plan_of(transform, size):
     rois = whole_picture(size)
     tensor_size, affines, filled = place(transform, rois)
     _, spec = tensor_spec(transform, request, tensor_size, "fixed")
-    return plan(spec, tensor_regions(spec, rois, affines, filled), 1)
+    return plan(spec, tensor_regions(spec, transform, rois, affines, filled), 1)
 
 
 def test_planning_needs_no_gl(monkeypatch):
