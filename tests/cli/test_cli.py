@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 import cmap
+import huggingface_hub
 import numpy as np
 import OpenEXR
 import pytest
@@ -81,6 +82,38 @@ def test_a_preset_goes_there_and_back(texbridge):
     assert np.load("x.npy").shape == (1, 3, 224, 224)
     texbridge("to-image x.npy -o back.png --preset imagenet")
     np.testing.assert_array_equal(load("back.png"), picture[16:240, 16:240])
+
+
+def test_a_preset_may_be_a_hub_name_or_a_folder(texbridge, monkeypatch):
+    def download(model, name):
+        assert model == "some/model"
+        if not Path("stored", name).exists():
+            raise huggingface_hub.errors.EntryNotFoundError(name)
+        return f"stored/{name}"
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    Path("stored").mkdir()
+    Path("stored/preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor", "size": {"height": 9, "width": 13}}'
+    )
+    for preset in ("some/model", "stored"):
+        texbridge(f"to-tensor a.png -o x.npy --overwrite --preset {preset}")
+        assert_close(np.load("x.npy")[0].transpose(1, 2, 0), PICTURE / 127.5 - 1)
+        texbridge(f"to-image x.npy -o back.png --overwrite --preset {preset}")
+        np.testing.assert_array_equal(load("back.png"), PICTURE)
+    assert "does not exist" in texbridge("to-tensor a.png -o y.npy --preset stored/no.json", 1).err
+
+
+def test_to_tensor_takes_the_fits_and_filters_of_models(texbridge):
+    common = "to-tensor a.png -o x.npy --overwrite --dtype uint8"
+    padded = np.pad(PICTURE, ((2, 2), (1, 1), (0, 0)))
+    for options, expected in {
+        "--size 15x13 --fit pad": padded,
+        "--size 9x13 --fit crop_or_pad": padded[:, 3:12],
+        "--size 26x18 --filter nearest_float32": PICTURE.repeat(2, 0).repeat(2, 1),
+    }.items():
+        texbridge(f"{common} {options}")
+        np.testing.assert_array_equal(np.load("x.npy")[0], expected)
 
 
 def test_to_image_writes_every_item_at_its_depth(texbridge):

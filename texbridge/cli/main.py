@@ -17,7 +17,7 @@ from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
 from texbridge.cli.tour import take_tour
 from texbridge.convert.fitting import FITS
-from texbridge.convert.options import FILTERS
+from texbridge.convert.options import FILTERS, MODEL_FILTERS
 from texbridge.convert.transform import Transform
 from texbridge.gl.context import current_device
 from texbridge.io.npy import read_npy
@@ -79,7 +79,7 @@ def demo(
 @shared.tensor_options
 @click.option("--size", type=shared.parse_size, metavar="WxH", help="Resize to this.")
 @click.option("--fit", type=click.Choice(FITS), help="How the picture meets --size.")
-@click.option("--filter", type=click.Choice(FILTERS), help="How it is resized.")
+@click.option("--filter", type=click.Choice(FILTERS + MODEL_FILTERS), help="How it is resized.")
 @click.option("--multiple-of", type=int, metavar="N", help="Make both sides multiples of N.")
 @click.option(
     "--pad",

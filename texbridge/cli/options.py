@@ -76,9 +76,16 @@ def parse_channels(text: str) -> int | str:
 def parse_preset(text: str) -> Transform:
     if text.lower() in _PRESETS:
         return _PRESETS[text.lower()]
-    if not Path(text).exists():
-        raise click.BadParameter(f"{text!r} is neither a file nor one of {', '.join(_PRESETS)}")
-    files_read().append(Path(text))
+    path = Path(text)
+    if path.is_dir():
+        files_read().extend(path.glob("*.json"))
+    elif path.exists():
+        files_read().append(path)
+    elif "/" not in text:  # A name on the Hub starts with its owner's.
+        raise click.BadParameter(
+            f"{text!r} is not a file, a Hub name like facebook/dinov2-small, or one of "
+            + ", ".join(_PRESETS)
+        )
     return presets.from_huggingface(text)
 
 
@@ -109,7 +116,7 @@ tensor_options = together(
         "--preset",
         type=parse_preset,
         metavar="NAME",
-        help=f"{', '.join(_PRESETS)}, or a preprocessor_config.json.",
+        help=f"{', '.join(_PRESETS)}, or a model's config, folder or Hub name.",
     ),
     click.option("--layout", type=click.Choice(["NHWC", "NCHW"]), help="Channels last, or first."),
     click.option("--channels", type=parse_channels, metavar="N|ORDER", help="1 to 4, or like bgr."),
