@@ -1,5 +1,6 @@
-"""Draw the figures of inputs.md, outputs.md and luts.md with texbridge itself."""
+"""Draw the figures of the README, inputs.md, outputs.md and luts.md with texbridge itself."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,20 @@ def save(name, *rows):
             draw.text((left, top + image.height + 4), caption, "black", ImageFont.load_default(14))
             left += image.width + GAP
         top += height
-    sheet.save(FOLDER / name, optimize=True)
+    sheet.save(FOLDER / name, optimize=True, quality=90)
+
+
+def readme():
+    """Run the README's own example, so that the picture shows what it does."""
+    text = (FOLDER.parent.parent / "README.md").read_text("utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
+    options = {"size": (420, 280), "filter": "lanczos"}
+    row = {
+        "The frame": tb.to_image(sample("coffee"), **options),
+        "Segmented with DINOv2, and drawn back on it": tb.to_image(names["frame"], **options),
+    }
+    save("readme.jpg", row)
 
 
 def fits_and_filters(photo):
@@ -92,5 +106,6 @@ def luts(photo):
 
 
 if __name__ == "__main__":
+    readme()
     for figure in (fits_and_filters, outputs, luts):
         figure(sample("rocket"))

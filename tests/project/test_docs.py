@@ -10,8 +10,9 @@ import pytest
 import texbridge as tb
 from support.windows import ROOT, python
 from support.windows import display as display
+from texbridge.convert.keywords import PictureKeywords
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # test_install.py and test_benchmarks.py cover these commands, and scripts/test is what runs this.
 SETS_UP = re.compile(r"pip install|scripts/|-m benchmarks")
@@ -70,3 +71,5 @@ def test_the_reference_is_complete():
     )
     options = set(re.findall(r"`(\w+)`", pages))
     assert vars(tb.Transform()).keys() - options == set()
+    options = set(re.findall(r"`(\w+)`", (ROOT / "docs" / "outputs.md").read_text("utf-8")))
+    assert PictureKeywords.__annotations__.keys() - options == set()
