@@ -58,6 +58,12 @@ Block sampleWinners(Region region, ivec2 at) {
 }
 #endif
 
+void finishRow(Region region, ivec2 at, int item, Quad samples) {
+    vec4 coverage;
+    for (int i = 0; i < 4; i++) coverage[i] = coverageOf(region, at + ivec2(i, 0));
+    finishRun(at, item, samples, coverage);
+}
+
 void main() {
     int index = int(invocation()), strip = int((double(index) + 0.5lf) * perBlocks.x);
     int picture = int((double(strip) + 0.5lf) * perBlocks.y);
@@ -71,10 +77,17 @@ void main() {
 #else
     Block block = sampleBlock(region, at);
 #endif
+#if FUSED
+    // The compiler cannot unroll this loop, so it compiles the shading and the stores only once.
+    // The rows move up in turn, since llvmpipe indexes an array by a variable lane by lane.
+    int end = min(at.y + ROWS, outputBox.w);
+    do {
+        finishRow(region, at, item, block.rows[0]);
+        for (int row = 1; row < ROWS; row++) block.rows[row - 1] = block.rows[row];
+    } while (++at.y < end);
+#else
     for (int row = 0; row < ROWS; row++) {
-        ivec2 first = at + ivec2(0, row);
-        vec4 coverage;
-        for (int i = 0; i < 4; i++) coverage[i] = coverageOf(region, first + ivec2(i, 0));
-        if (row == 0 || first.y < outputBox.w) finishRun(first, item, block.rows[row], coverage);
+        if (row == 0 || at.y + row < outputBox.w) finishRow(region, at + ivec2(0, row), item, block.rows[row]);
     }
+#endif
 }
