@@ -206,3 +206,22 @@ def test_pickles_carry_a_version(value):
     assert state["version"] == 1
     with pytest.raises(tb.TexbridgeError, match="Upgrade"):
         object.__new__(type(value)).__setstate__(state | {"version": 2})
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+@pytest.mark.parametrize("pad", [-100, 255, 2**31 - 1])
+@pytest.mark.parametrize("values", [np.int16([[-5, -300]]), np.uint8([[3, 200]])])
+def test_whole_numbers_and_their_pad_survive_widening(ctx, dtype, pad, values):
+    options = {"size": (2, 2), "fit": "letterbox", "filter": "nearest", "pad": pad, "dtype": dtype}
+    assert tb.to_tensor(values, **options).numpy().ravel().tolist() == [
+        *values[0].tolist(),
+        pad,
+        pad,
+    ]
+    logits = np.float32([[[0, 1], [1, 0]]])
+    assert tb.to_tensor(logits, argmax=True, **options).numpy().ravel().tolist() == [1, 0, pad, pad]
+
+
+def test_a_colormap_may_span_all_floats(ctx):
+    image = tb.to_image(np.float32([[-1.5e38]]), lut=tb.Colormap("gray", (-3e38, 3e38)))
+    assert image.getpixel((0, 0)) == (64, 64, 64)

@@ -224,3 +224,57 @@ def test_tiles_may_be_pasted_a_few_at_a_time(ctx, tuning, chunk):
         part = slice(start, start + chunk)
         tb.to_render_texture(tiles[part], target, mapping=mappings[part], feather=6)
     assert_close(picture_of(target), pasted(tiles, mapping=mappings, feather=6), 1e-5)
+    for blending in ({"opacity": 0.5}, {"mask": np.ones((2, 2), "f4")}):
+        with pytest.raises(tb.TexbridgeError, match="in one call"):
+            tb.to_render_texture(tiles[2:], target, mapping=mappings[2:], **blending)
+
+
+def test_an_instance_is_not_faded_by_its_neighbours_box(ctx, tuning):
+    mappings = tb.Transform(size=(4, 4)).mapping(
+        FRAME, np.array([[4, 4, 20, 20], [14, 14, 20, 20]])
+    )
+    crops, masks = (
+        np.float32([[1, 0, 0], [0, 0, 1]])[:, None, None] * np.ones((4, 4, 1), "f4"),
+        np.zeros((2, 3, 3), bool),
+    )
+    masks[0] = True
+    expected, inside = FRAME.copy(), np.zeros((48, 64, 1))
+    expected[4:24, 4:24], inside[4:24, 4:24] = (1, 0, 0), 1
+    assert_close(pasted(crops, mapping=mappings, mask=masks), expected)
+    assert_close(
+        pasted(expected.clip(max=1) * inside.astype("f4"), mask=masks, mask_mapping=mappings),
+        expected,
+    )
+    alone = tb.to_render_texture(
+        crops, format="rgb32f", mapping=mappings, mask=masks * np.float32(0.5), background=0
+    )
+    assert_close(picture_of(alone), expected * inside / 2)
+
+
+@pytest.mark.parametrize("side", [4, 30])
+def test_an_items_mask_is_filtered_as_a_single_one_is(ctx, side):
+    mappings = tb.Transform(size=(16, 16)).mapping(FRAME, np.array([[9, 7, side, side]]))
+    crop, mask = np.ones((1, 16, 16, 3), "f4"), noise((12, 12), np.float32)
+    assert_close(
+        pasted(crop, mapping=mappings, mask=mask),
+        pasted(crop, mapping=mappings[0], mask=mask),
+        1e-5,
+    )
+
+
+def test_a_frame_with_no_detections_has_no_masks_either(ctx):
+    none = tb.Transform(size=(8, 8)).mapping(FRAME, np.zeros((0, 4)))
+    for mapping in (none, []):
+        for mask in (np.zeros((0, 8, 8)), np.zeros((0, 1, 8, 8)), np.ones((8, 8))):
+            assert_close(
+                pasted(np.zeros((0, 8, 8, 3)), mapping=mapping, mask=mask, feather=None), FRAME
+            )
+            assert_close(pasted(1 - FRAME, mask=mask, mask_mapping=mapping), FRAME)
+
+
+def test_pasted_ids_are_never_blended(ctx, tuning):
+    mappings = tb.Transform(size=(6, 6)).mapping((24, 24), np.array([[6, 6, 12, 12, 30]]))
+    ids, under = np.full((1, 6, 6, 1), 7, "i4"), np.full((24, 24, 1), 100, "u4")
+    assert set(pasted(ids, under, mapping=mappings).ravel().tolist()) == {7, 100}
+    with pytest.raises(tb.TexbridgeError, match="feather"):
+        pasted(ids, under, mapping=mappings, feather=3)

@@ -183,3 +183,10 @@ def test_new_regions_compile_and_allocate_nothing(ctx, tuning, rng):
     with steady():
         for count, side, angle in [(40, 30, 0), (7, 390, 0), (9, 2, 0), (3, 900, 45), (20, 50, 10)]:
             frame(rng.random((count, 5)) * (300, 200, side, side, angle))
+
+
+def test_a_region_is_not_mixed_up_with_another_calls_geometry(ctx):
+    picture, roi = noise((91, 123, 3), np.float32), tb.Roi(10, 10, 80, 70)
+    first = tb.to_tensor(picture, size=(8, 8), roi=roi).numpy()
+    tb.to_tensor(picture, size=(8, 8), fit="letterbox")
+    assert_close(tb.to_tensor(picture, size=(8, 8), roi=roi), first)

@@ -288,3 +288,31 @@ def test_huge_values_decode_to_infinity(ctx):
         .tolist()
         == [np.inf] * 2
     )
+
+
+@pytest.mark.parametrize("origin", ["bottom", "top"])
+@pytest.mark.parametrize(
+    ("have", "order"), [(4, "rgb"), (4, "bgra"), (3, "rgba"), (1, "rgb"), (2, "g")]
+)
+def test_bytes_that_are_only_moved(ctx, tuning, origin, have, order):
+    pictures = noise((2, 131, 144, have))
+    grey = pictures.repeat(3, 3) if have == 1 else pictures
+    rgba = np.concatenate([grey, np.full((2, 131, 144, 4), 255, np.uint8)], 3)
+    expected = rgba[..., ["rgba".index(letter) for letter in order]]
+    textures = [texture_of(ctx, each if origin == "bottom" else each[::-1]) for each in pictures]
+    for source in (textures, pictures, list(pictures), tb.Tensor(pictures)):
+        out = tb.Tensor.zeros((3, 131, 144, len(order)), "uint8")
+        tb.to_tensor(source, channels=order, origin=origin, out=out, batch=1)
+        np.testing.assert_array_equal(out.numpy(), [0 * expected[0], *expected])
+    back = picture_of(tb.to_render_texture(out, batch=2, origin=origin))
+    back = back if origin == "bottom" else back[::-1]
+    np.testing.assert_array_equal(back[..., : len(order)], expected[1])
+
+
+@pytest.mark.parametrize("origin", ["bottom", "top"])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 9), (6, 16001)])
+def test_depth_textures_of_any_size(ctx, origin, shape):
+    stored = noise(shape, np.float32)
+    texture = ctx.depth_texture(shape[::-1], stored)
+    expected = stored[::-1] if origin == "bottom" else stored
+    assert_close(tb.to_tensor(texture, origin=origin).numpy()[0, ..., 0], expected)

@@ -148,5 +148,5 @@ def _of_colours(device: Device, lut: Colormap | Palette) -> Lookup:
     if isinstance(lut.range, str):
         return Lookup(look, (last,), table)
     start, end = lut.range
-    uniforms = last, ("rangeStart", start), ("rangeSpan", end - start)
+    uniforms = last, ("rangeStart", start), ("halfRangeSpan", end / 2 - start / 2)
     return Lookup(look, uniforms, table, None, max(abs(start), abs(end)) >= 2 and not lut.sigmoid)

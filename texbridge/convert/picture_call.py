@@ -24,11 +24,13 @@ from texbridge.convert.sinks.buffer import BufferSink
 from texbridge.convert.sources.base import batch_index
 from texbridge.convert.sources.memory import ArraySource
 from texbridge.convert.sources.opening import open_source
+from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.values import Values
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl import barriers
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS
+from texbridge.gl.kernel import Uniforms
 from texbridge.gl.scratch import scratch_buffer
 from texbridge.tensor.tensor import Tensor
 
@@ -73,6 +75,7 @@ class PictureCall:
     __slots__ = (
         "_blends",
         "_changing",
+        "_item_masks",
         "_mask",
         "_params",
         "_values",
@@ -139,22 +142,28 @@ class PictureCall:
             opacity = 1.0
         elif type(opacity) is not float or not 0 <= opacity <= 1:
             opacity = check_opacity(opacity)
-        self._changing = opacity, feather and _checked_feather(feather, mapping), layer
+        self._changing = opacity, _checked_feather(feather, mapping) if feather else 0.0, layer
         self._mask: PictureCall | None = None
-        if mask is not None:
-            self._mask = self._open_mask(mask, mask_mapping, batch)
-        elif mask_mapping is not None:
-            raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
+        self._item_masks: tuple[Tensor, Uniforms] | None = None
+        if mask is None:
+            if mask_mapping is not None:
+                raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
+        elif not is_paste or mapping:  # With nothing to paste, there may be no masks either.
+            self._open_mask(mask, mask_mapping, batch, layer)
 
-    def _open_mask(self, mask: Any, mapping: Any, batch: Any) -> "PictureCall":
-        """A mask is resized to the target by a conversion of its own."""
-        options = self.options
-        shaping = {"fit": options.fit, "flip": options.flip, "origin": options.origin}
+    def _open_mask(self, mask: Any, mapping: Any, batch: Any, layer: int) -> None:
+        options, own = self.options, self.source.pixels
+        mapping = None if mapping is None else _checked_mapping(mapping)
+        sequence = self.mapping if mapping is None else mapping
         shape = tuple(getattr(mask, "shape", ()))
-        is_paste = isinstance(self.mapping if mapping is None else mapping, Mappings)
-        if is_paste and len(shape) == 3 and 1 < shape[0] == self.source.pixels.layers:
-            shape = (shape[0], 1, *shape[1:])  # A mask for each item, as detectors give them.
-            mask = mask.reshape(shape, layout="NCHW") if isinstance(mask, Tensor) else mask[:, None]
+        if isinstance(sequence, Sequence) and len(shape) == 3 and shape[2] > 1:
+            shape = (*shape, 1)  # A mask for each item, as detectors give them.
+            mask = (
+                mask.reshape(shape, layout="NHWC") if isinstance(mask, Tensor) else mask[..., None]
+            )
+        if mapping is not None and not mapping:  # No mask lets anything through.
+            mask, mapping, shape = np.zeros((1, 1), np.float32), None, ()
+        shaping = {"fit": options.fit, "flip": options.flip, "origin": options.origin}
         call = PictureCall(self.device, mask, None, filter="bilinear", **shaping)
         pixels = call.source.pixels
         if pixels.channels != 1:
@@ -162,18 +171,27 @@ class PictureCall:
                 f"The mask has {pixels.channels} channels{pixels.read_as}; expected one. Pick it "
                 "with tb.to_tensor(mask, channels=...)."
             )
+        count = shape[0] if len(shape) == 4 else pixels.layers
         # A mask lies where the tensor does, unless it has the size of the whole frame instead.
-        if mapping is None and not self.frame == pixels.size != self.source.pixels.size:
+        if mapping is None and not (self.frame == pixels.size != own.size and count == 1):
             mapping = self.mapping
-        is_batch = (len(shape) == 4 and shape[0] > 1) or pixels.layers > 1
-        if is_batch or mapping is not None:
-            batch = batch if is_batch else 0
+        if isinstance(mapping, Mappings) and mapping is self.mapping:
+            if count not in (1, own.layers):
+                raise BadValueError(f"There are {count} masks for a batch of {own.layers}.")
+            size = min(pixels.size[0], own.size[0]), min(pixels.size[1], own.size[1])
+            masks = to_tensor(mask, size=size, dtype="float32", origin=options.origin)  # type: ignore[arg-type]
+            items = (layer, 1) if count > 1 else (0, 0)
+            self._item_masks = masks, (("maskSize", size), ("maskItems", items))
+            return
+        # Any other mask is resized to the target by a conversion of its own.
+        if count > 1 or mapping is not None:
+            batch = batch if count > 1 else 0
             call = PictureCall(
                 self.device, mask, None, filter="bilinear", mapping=mapping, batch=batch, **shaping
             )
         if mapping is None:
             call.frame = self.frame
-        return call
+        self._mask = call
 
     @property
     def has_background(self) -> bool:
@@ -206,7 +224,7 @@ class PictureCall:
             runner.hardware,
             kind,
             self._blends,
-            self._mask is not None,
+            "picture" if self._mask else "items" if self._item_masks else None,
         )
         changing = self._changing
         self._params = params if changing == params[6:] else Params._make(params[:6] + changing)
@@ -223,7 +241,7 @@ class PictureCall:
         if self._mask:
             place: dict[str, Any] = {"viewport_size": target.viewport_size, "cut": target.cut}
             self._mask.plan_for(
-                Target("buffer", target.size, FORMATS["r32f"], is_new=True, **place)
+                Target("buffer", target.size, FORMATS["r32f"], is_new=True, is_mask=True, **place)
             )
 
     def _plan_paste(self, request: Request, mappings: Any) -> Plan:
@@ -258,9 +276,13 @@ class PictureCall:
             mask.run(BufferSink(store, resized))
             device.barrier(barriers.SHADER_USES)
             resized.bind_texels(units.MASK)
+        uniforms = self.lookup.uniforms
+        if self._item_masks:
+            self._item_masks[0]._read_on(device).bind_texels(units.MASK)
+            uniforms += self._item_masks[1]
         if self.lookup is not NO_LOOKUP:
             self.lookup.bind(device)
-        runner_of(device).run(self.plan, self.source, sink, self._params, self.lookup.uniforms)
+        runner_of(device).run(self.plan, self.source, sink, self._params, uniforms)
 
 
 def _checked_mapping(mapping: Any) -> Mapping | Mappings | tuple[()]:

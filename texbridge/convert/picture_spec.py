@@ -40,6 +40,7 @@ class Target(NamedTuple):
     cut: Size = (0, 0)  # The columns and rows that the viewport loses at its left and its top.
     row_length: int = 0  # Of the buffer, where it is more than the width in whole quads.
     is_padded: bool = True  # Whether RGB takes four channels in the buffer, as in a texture.
+    is_mask: bool = False
 
 
 class Request(NamedTuple):
@@ -52,7 +53,7 @@ class Request(NamedTuple):
     hardware: Hardware
     regions: str  # As in Sample.
     has_opacity: bool
-    has_mask: bool
+    mask: str | None  # "picture" for one that is resized to the target, or "items" in a paste.
     has_background: bool
     is_scaled: bool
 
@@ -66,8 +67,8 @@ def picture_spec(request: Request) -> Spec:
     _check(request, element, len(read) if argmax else 0)
 
     swizzle = _swizzle(options.channels, min(len(read), 4))
-    blends = request.has_opacity or request.has_mask
-    reads_target = request.has_opacity or (request.has_mask and not request.has_background)
+    blends = request.has_opacity or request.mask is not None
+    reads_target = request.has_opacity or (request.mask is not None and not request.has_background)
     keeps_target = reads_target or (regions != "fixed" and not target.is_new)
     # Without alpha, transparent shows as black. So a gradient that fades out must fade to black.
     hides_alpha = (target.format.channels < 4 or target.is_screen) and not (
@@ -90,12 +91,14 @@ def picture_spec(request: Request) -> Spec:
         shares_picture=regions != "paste" or pixels.layers == 1,
         alpha="data" if is_dropped else source_alpha,
     )
-    can_fade = keeps_target and regions != "fixed" and not element.is_integer
+    can_fade = (
+        regions == "paste" or (keeps_target and regions == "one")
+    ) and not element.is_integer
     sample = Sample(
         "nearest" if is_labels or whole_numbers else options.filter or "bilinear",
         options.antialias,
         regions,
-        soft_edges=can_fade or regions == "paste",
+        soft_edges=can_fade,
         argmax=argmax,
     )
     # A palette has fewer colours than float32 has whole numbers.
@@ -104,11 +107,14 @@ def picture_spec(request: Request) -> Spec:
         False,
         swizzle,
         double=(pixels.element.outgrows_float and not are_small) or element.outgrows_float,
+        is_scaled=request.is_scaled,
         look=look,
         transfer=options.transfer,
         alpha=colour_alpha,
         over_background=request.has_background,
-        masked=request.has_mask,
+        masked=request.mask == "picture",
+        item_masks=request.mask == "items",
+        adds_overlaps=target.is_mask,
         blends=blends,
         compose=compose if keeps_target else "replace",
         dither_levels=_dither_levels(target.format) if options.dither else (0, 0),
@@ -137,12 +143,12 @@ def _check(request: Request, element: Element, classes: int) -> None:
         raise BadValueError(f"size is {options.size}, but the target is {target.viewport_size}.")
     if target.is_new and request.has_opacity:
         raise BadValueError("opacity= blends over what a target holds, but there is no target.")
-    if target.is_new and request.has_mask and not request.has_background:
+    if target.is_new and request.mask is not None and not request.has_background:
         raise BadValueError(
             "mask= blends over what a target holds, but there is no target. Pass one, or a "
             "background= to blend over."
         )
-    colouring = request.has_opacity or request.has_mask or request.has_background
+    colouring = request.has_opacity or request.mask is not None or request.has_background
     if element.is_integer and (look.kind or options.transfer or colouring):
         raise BadValueError(
             "lut=, transfer=, opacity=, mask= and background= work on colours, but the target "

@@ -109,6 +109,7 @@ class Runner:
             def fill_weights() -> Buffer:
                 work["weights"] = Buffer(device, plan.weight_bytes)
                 for each in plan.weight_passes:
+                    kernels[each.kernel].loaded[2] = None
                     kernels[each.kernel].set(plan.region_uniforms)
                     self._dispatch(kernels[each.kernel], each, source, params, work)
                 return work["weights"]

@@ -54,6 +54,7 @@ class Traits(NamedTuple):
     pad_mode: str
     has_background: bool
     insists_on_background: bool  # It was passed to this call, and did not come with a Transform.
+    has_large_pad: bool = False  # Whether float32 could round it.
 
 
 class Request(NamedTuple):
@@ -121,13 +122,19 @@ def tensor_spec(
     )
     sample = _with_model_filter(sample, transform, pixels.size[::-1] if is_rotated else pixels.size)
     # Labels, and the levels of 8 and 16 bits, are small enough for float32.
-    stays_small = transform.argmax or (
-        element.is_integer and source.dtype.kind in "iub" and not traits.is_scaled
+    stays_small = (
+        not traits.has_large_pad
+        and element.dtype != np.float64
+        and (
+            transform.argmax
+            or (element.is_integer and source.dtype.kind in "iub" and not traits.is_scaled)
+        )
     )
     shade = Shade(
         True,
         swizzle,
         double=source.outgrows_float or (element.outgrows_float and not stays_small),
+        is_scaled=traits.is_scaled,
         grey_weights=transform.grey_weights,
         transfer=None if decode else transform.transfer,
     )
@@ -291,9 +298,12 @@ def tensor_regions(
 
 def tensor_params(spec: Spec, transform: Transform, values: Values) -> Params:
     source, target = spec.fetch.pixels.element, spec.store.element
-    _check_units(spec, transform, values)
     # An integer type holds no fractions of 1, so it gets an 8- or 16-bit picture's own numbers.
     in_levels = source.one > 1 and target.is_integer and not (values.is_scaled or transform.argmax)
+    if in_levels and not isinstance(values.pad, str):  # The pad then counts in the same numbers.
+        values = values._replace(pad=tuple(each / source.one for each in values.pad))
+    else:
+        _check_units(spec, transform, values)
     limits = np.iinfo(target.dtype) if in_levels else None
     if limits and (limits.max < source.one or (limits.min == 0 and source.dtype.kind == "i")):
         raise BadValueError(

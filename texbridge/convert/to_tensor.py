@@ -175,10 +175,13 @@ def _checked_places(out: Tensor | None, batch: Any, to_channel: Any, attachment:
 
 
 def _traits(values: Values, insists_on_background: bool) -> Traits:
-    pad_mode = values.pad if isinstance(values.pad, str) else "constant"
-    has_background = values.background is not None
+    pad, has_background = values.pad, values.background is not None
     return Traits(
-        values.is_scaled, pad_mode, has_background, has_background and insists_on_background
+        values.is_scaled,
+        pad if isinstance(pad, str) else "constant",
+        has_background,
+        has_background and insists_on_background,
+        not isinstance(pad, str) and max(map(abs, pad)) > 2**20,
     )
 
 

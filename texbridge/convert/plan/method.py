@@ -32,6 +32,7 @@ class Method(NamedTuple):
     fused: bool = False
     copied: bool = False
     aligned_quads: bool = False
+    moves_bytes: bool = False  # See glsl/software/bytes.comp.
 
 
 def taps_along(spec: Spec, extent: Extent, axis: int, pixels: int = 1) -> int:

@@ -10,7 +10,7 @@ from texbridge.convert.plan.method import GROUP, Method, serial_groups, shaped, 
 from texbridge.convert.plan.passes import Plan
 from texbridge.convert.plan.regions import Extent, filter_width, fixed_taps
 from texbridge.convert.plan.spec import Spec
-from texbridge.errors import LimitError
+from texbridge.errors import BadValueError, LimitError
 from texbridge.gl.shader_source import Variant
 
 MOST_REGIONS = 16384
@@ -41,10 +41,15 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     if len(regions) > MOST_REGIONS:
         raise LimitError(f"There are {len(regions):,} mappings; the limit is {MOST_REGIONS:,}.")
     is_new, size = spec.shade.compose == "replace", spec.store.size
-    are_tiles = not is_new and _cover_all(regions, size)
+    are_tiles = (not is_new or spec.shade.adds_overlaps) and _cover_all(regions, size)
     own_regions = regions[pasted.start : max(pasted.stop, 1)]
     job = Job(spec, own_regions, len(pasted), Extent.of(own_regions))
-    earlier = pasted.start if are_tiles else 0
+    earlier = pasted.start if are_tiles and not is_new else 0
+    if earlier and spec.shade.blends:
+        raise BadValueError(
+            "Tiles that are pasted in several calls cannot take opacity= or mask=, since their "
+            "overlaps would be blended twice. Paste them all in one call."
+        )
     regions = regions[pasted.start - earlier : pasted.start + len(own_regions)]
 
     across, down = _bands(regions, size, 0), _bands(regions, size, 1)
@@ -62,7 +67,7 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
         ("bandSets", (first, first + len(across) * texels)),
         ("setTexels", texels),
         ("earlierRegions", earlier),
-        ("isOpaque", is_new or are_tiles),
+        ("isOpaque", are_tiles or (is_new and not spec.shade.adds_overlaps)),
         ("mostSpan", most_span),
     )
     kernel = _kernel(spec, taps)
@@ -105,13 +110,16 @@ def _within_budget(
     spec = job.spec
     # The lanes of one SIMD vector can lie in three bands, and llvmpipe counts all their rounds.
     budget = spec.hardware.tuning.most_rounds // (3 * spec.store.least_run * serial_groups(spec))
+    budget //= 1 + spec.shade.item_masks
     spans = columns.spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
     most_span, per_span = float(spans.max()) + 1, filter_width(spec.sample, 1)
     is_widened = taps == 0 and (spec.sample.antialias or spec.sample.filter == "area")
     while True:
         sides = per_span * (np.clip(spans, 1, most_span) if is_widened else np.ones_like(spans)) + 2
         sides = np.minimum(sides, max(spec.fetch.pixels.size) + 1)
-        rounds = (np.ones_like(sides) if taps else sides * sides).astype(np.float32)
+        rounds = (
+            np.ones_like(sides) if taps and not spec.shade.item_masks else sides * sides
+        ).astype(np.float32)
         most = rounds.sum()
         if most + texels > budget:
             most = ((down * rounds) @ across.T.astype(np.float32)).max()

@@ -6,11 +6,14 @@ So a large source is copied into a buffer first, in bands that stay in the CPU's
 
 import math
 
+import numpy as np
+
+from texbridge.convert.plan.elements import Element
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import Method, serial_groups, taps_along, variant, warp
 from texbridge.convert.plan.passes import WHOLE_SOURCE, Copy, Pass, Plan, SourcePart, Window
 from texbridge.convert.plan.regions import source_boxes
-from texbridge.convert.plan.spec import Spec, stored_rows
+from texbridge.convert.plan.spec import GREY, Fetch, Shade, Spec, stored_rows
 from texbridge.convert.plan.windows import split
 from texbridge.gl.buffer import TEXEL_BYTES, round_up
 from texbridge.gl.kernel import Uniforms, flat_groups
@@ -20,6 +23,8 @@ _FUSED_FILTERS = ("bilinear", "bicubic", "lanczos", "area", "two_tap_area")
 _MOST_FUSED_ROUNDS = 16384
 # A list of regions is one dispatch, so the box around them all is copied at once.
 _MOST_WASTE, _MOST_LIST_BYTES = 8, 64 * 2**20
+
+_BYTES, _BYTES_BLOCK = Element(np.dtype(np.uint8), 255), 16
 
 Band = tuple[range, SourcePart, Uniforms | None]
 
@@ -49,7 +54,9 @@ def adapt(job: Job, method: Method) -> Method:
             return method
         is_same = method.taps == 0
         method = method._replace(kernel="blocks", aligned_quads=is_same)
-        return method._replace(copied=is_same and _copies_texture(spec))
+        return method._replace(
+            copied=is_same and _copies_texture(spec), moves_bytes=is_same and _moves_bytes(spec)
+        )
     rounds = (taps_along(spec, extent, 0, 4) + 1) * (taps_along(spec, extent, 1, 4) + 1) + 8
     if (
         extent.rotated
@@ -60,6 +67,37 @@ def adapt(job: Job, method: Method) -> Method:
     # Starting at a whole quad saves a load for each, but wastes taps where there are few.
     method = _fused(method, job.is_moving or extent.span[0] > 1)
     return method._replace(copied=_copies_texture(spec) and _copy_pays(job))
+
+
+def _moves_bytes(spec: Spec) -> bool:
+    """Say whether a same-size conversion changes no value, and suits glsl/software/bytes.comp."""
+    fetch, sample, shade, store, hardware = spec
+    pixels, least = fetch.pixels, hardware.tuning.least_copied_pixels or 0
+    is_in_buffer = pixels.storage == "interleaved" or pixels.is_copied
+    return (
+        pixels.element == store.element == _BYTES
+        and is_in_buffer
+        and pixels.stride <= 4
+        and pixels.size[0] % _BYTES_BLOCK == store.row_length % _BYTES_BLOCK == 0
+        and math.prod(pixels.size) >= least
+        and store.corner == (0, 0)
+        and not store.planar
+        and store.channels == store.all_channels
+        and GREY not in shade.swizzle
+        and fetch
+        == Fetch(
+            pixels,
+            range(len(fetch.channels)),
+            fetch.flipped,
+            1,
+            fetch.shares_picture,
+            alpha=fetch.alpha,
+        )
+        and fetch.alpha != "premultiplied"
+        and shade
+        == Shade(shade.to_tensor, shade.swizzle, grey_weights=shade.grey_weights, alpha=shade.alpha)
+        and not sample.argmax
+    )
 
 
 def _fused(method: Method, aligned_quads: bool) -> Method:
@@ -95,8 +133,8 @@ def _copy_pays(job: Job) -> bool:
 
 
 def _block_rows(spec: Spec, method: Method) -> int:
-    if method.fused:
-        return 4
+    if method.fused or method.moves_bytes:
+        return 4 if method.fused else 1
     # Many planes are enough streams of memory for one invocation as it is.
     return 2 if method.taps == 0 and spec.fetch.groups == 1 else 1
 
@@ -113,7 +151,8 @@ def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
         ("FUSED", method.fused),
         ("LINES_AT_ONCE", 2),
     )
-    return (variant(spec, method, "software/blocks.comp", 4, own),)
+    file = "software/bytes.comp" if method.moves_bytes else "software/blocks.comp"
+    return (variant(spec, method, file, 4, own),)
 
 
 def plan(job: Job, method: Method) -> Plan:
@@ -126,7 +165,8 @@ def plan(job: Job, method: Method) -> Plan:
 def _passes(
     job: Job, method: Method, kernel: Variant, window: Window, bands: list[Band]
 ) -> tuple[Pass, ...]:
-    spec, columns, block_rows = job.spec, -(-job.width // 4), _block_rows(job.spec, method)
+    spec, block_rows = job.spec, _block_rows(job.spec, method)
+    columns = -(-job.width // (_BYTES_BLOCK if method.moves_bytes else 4))
     depth = len(window.items) * job.store_groups
     fetches = taps_along(spec, job.extent, 0, 4) * taps_along(spec, job.extent, 1, block_rows)
     passes = []

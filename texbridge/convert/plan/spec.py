@@ -225,12 +225,15 @@ class Shade(NamedTuple):
     to_tensor: bool
     swizzle: tuple[int, ...]
     double: bool = False
+    is_scaled: bool = False  # Whether any scale, bias, mean or std is given, whatever its value.
     grey_weights: tuple[float, ...] = (0, 0, 0)
     look: Look = Look()
     transfer: str | None = None
     alpha: str = "data"  # What the fourth channel of the shaded pixel is.
     over_background: bool = False
-    masked: bool = False
+    masked: bool = False  # By a mask that has been resized to the target.
+    item_masks: bool = False  # In a paste, by a mask that lies on each batch item.
+    adds_overlaps: bool = False  # A mask's pasted regions add up, where a picture's are averaged.
     blends: bool = False  # Whether an opacity or a mask applies.
     compose: str = "replace"  # Or "mix" or "over"; see glsl/lib/compose.glsl.
     dither_levels: tuple[int, int] = (0, 0)  # Of red and blue, and of green.
@@ -251,6 +254,8 @@ class Shade(NamedTuple):
             ("COLOUR_ALPHA", self.alpha.upper()),
             ("BACKGROUND", self.over_background),
             ("MASKED", self.masked),
+            ("ITEM_MASKS", self.item_masks),
+            ("ADDS_OVERLAPS", self.adds_overlaps),
             ("BLENDS", self.blends),
             ("COMPOSE", self.compose.upper()),
             ("DITHER_LEVELS", self.dither_levels[0]),

@@ -45,6 +45,8 @@ Pixel compose(Pixel pixel, float coverage, float masked, Pixel under, ivec2 at) 
 #endif
 #if BACKGROUND
     if (COLOUR_ALPHA == DATA) pixel.a = 1.0;
+    // In a paste, the masks of the items have already gone into the coverage.
+    if (ITEM_MASKS != 0 && COMPOSE == REPLACE) masked = coverage;
     pixel.a = clamp(pixel.a, 0.0, 1.0);
     pixel = overBackground((COLOUR_ALPHA == PREMULTIPLIED ? pixel : premultiplied(pixel)) * masked);
     masked = 1.0;

@@ -85,9 +85,11 @@ Pixel levels(Pixel value, int kind, int bytes, int one) {
 uvec2 packWide(Real value, int kind) {
 #if DOUBLE
     if (kind == FLOATING) return unpackDouble2x32(value);
-#endif
-    Real high = floor(value / TWO_TO_32);
+    double high = floor(value / TWO_TO_32);
     return uvec2(uint(value - high * TWO_TO_32), kind == SIGNED ? uint(int(high)) : uint(high));
+#else
+    return uvec2(int(value), int(value) >> 31);  // Without doubles, the values are small.
+#endif
 }
 
 Words packFour(Pixel value, int kind, int bytes, int one) {

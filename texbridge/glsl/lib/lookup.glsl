@@ -43,7 +43,7 @@ vec4 labelColour(float value) {
 layout(binding = SECOND_TABLE_UNIT) uniform usamplerBuffer extremes;
 #else
 uniform Real rangeStart;
-uniform float rangeSpan;
+uniform float halfRangeSpan;
 #endif
 
 vec4 gradientColour(Real wide) {
@@ -51,13 +51,13 @@ vec4 gradientColour(Real wide) {
     uvec4 found = texelFetch(extremes, 0);
     float value = float(DOUBLE != 0 ? wide - fromOrdered(~found.x) : wide);
     found.xy = DOUBLE != 0 ? found.zw : found.xy;
-    vec2 range = vec2(fromOrdered(~found.x), fromOrdered(found.y));
+    vec2 halves = 0.5 * vec2(fromOrdered(~found.x), fromOrdered(found.y));
 #else
     float value = float(wide - rangeStart);
-    vec2 range = vec2(0.0, rangeSpan);
+    vec2 halves = vec2(0.0, halfRangeSpan);
 #endif
     // Both sides are halved, because the distance between two finite floats can overflow.
-    vec4 colour = interpolate((0.5 * value - 0.5 * range.x) / (0.5 * range.y - 0.5 * range.x));
+    vec4 colour = interpolate((0.5 * value - halves.x) / (halves.y - halves.x));
     colour = mix(colour, vec4(0.0), bvec4(isnan(value)));
     // The table is premultiplied, so that a transparent entry's colour does not tint the fade.
     return GRADIENT_ALPHA != 0 ? vec4(unpremultiplied(Pixel(colour))) : colour;

@@ -1,15 +1,10 @@
 // The direct and the separable kernel as llvmpipe likes them. It pays for every invocation, so each
-// makes a block of ROWS rows of four pixels. The blocks of all pictures form one flat list, so that
-// no SIMD lane idles on a small one.
+// makes a block of ROWS rows of four pixels.
 #include "lib/invocation.glsl"
 
 #include "lib/start.glsl"
 #include "software/fetch_quad.glsl"
-
-// The blocks in a strip, the strips in a picture, and the pictures times their channel groups.
-uniform ivec3 blocks;
-// The reciprocals of the first two, since llvmpipe divides integers lane by lane.
-uniform dvec2 perBlocks;
+#include "software/block_index.glsl"
 
 struct Block {
     Quad rows[ROWS];
@@ -65,13 +60,11 @@ void finishRow(Region region, ivec2 at, int item, Quad samples) {
 }
 
 void main() {
-    int index = int(invocation()), strip = int((double(index) + 0.5lf) * perBlocks.x);
-    int picture = int((double(strip) + 0.5lf) * perBlocks.y);
-    ivec2 at = ivec2(index - strip * blocks.x, strip - picture * blocks.y) * ivec2(4, ROWS);
-    at += outputBox.xy;
-    int item = selectWork(min(picture, blocks.z - 1));
+    ivec3 index = blockIndex();
+    ivec2 at = outputBox.xy + index.xy * ivec2(4, ROWS);
+    int item = selectWork(min(index.z, blocks.z - 1));
     Region region = regionOf(firstItem + item);
-    if (picture >= blocks.z) return;
+    if (index.z >= blocks.z) return;
 #if ARGMAX
     Block block = sampleWinners(region, at);
 #else
