@@ -44,10 +44,15 @@ def device(ctx):
 
 
 TUNINGS = {
-    "software": SOFTWARE,
+    # The tests' pictures are tiny, and would otherwise be stored as on a GPU.
+    "software": dataclasses.replace(SOFTWARE, least_uploaded_pixels=0),
     # Otherwise only large pictures are cut into bands.
     "software in bands": dataclasses.replace(
-        SOFTWARE, least_copied_pixels=0, band_bytes=(64, 2**20), upload_bytes=100
+        SOFTWARE,
+        least_copied_pixels=0,
+        least_uploaded_pixels=0,
+        band_bytes=(64, 2**20),
+        upload_bytes=100,
     ),
     "gpu": GPU,
 }

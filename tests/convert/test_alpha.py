@@ -153,3 +153,22 @@ def test_bars_take_the_background(ctx):
 def test_bad_backgrounds(ctx, colour):
     with pytest.raises(tb.TexbridgeError, match=r"background|colour"):
         tb.to_tensor(CUTOUT, background=colour)
+
+
+@pytest.mark.parametrize(
+    ("values", "lut"),
+    [
+        (np.uint8([[0, 5]]), tb.Palette(["red"])),
+        (np.float32([[1, np.nan]]), tb.Colormap(["blue", "red"])),
+    ],
+)
+def test_nan_and_unknown_labels_let_the_target_through(ctx, tuning, values, lut):
+    expected = [[255, 0, 0, 255], [255, 255, 255, 255]]
+    for options in ({"opacity": 1}, {"mask": np.ones((1, 1))}, {"background": "white"}):
+        target = tb.to_render_texture(values, white(ctx, (2, 1)), lut=lut, **options)
+        assert picture_of(target)[0].tolist() == expected
+
+
+def test_a_background_that_nothing_shows_is_refused(ctx):
+    with pytest.raises(tb.TexbridgeError, match="alpha='straight'"):
+        tb.to_image(texture_of(ctx, CUTOUT), background="blue")

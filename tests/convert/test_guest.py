@@ -22,7 +22,9 @@ from texbridge.gl import constants as GL
 from texbridge.gl.kernel import Kernel
 
 
-def test_hostile_state_is_survived_and_kept(ctx, tuning):
+@pytest.mark.parametrize("multi_binds", [True, False])
+def test_hostile_state_is_survived_and_kept(ctx, device, tuning, monkeypatch, multi_binds):
+    monkeypatch.setattr(device.guard, "multi_binds", device.guard.multi_binds and multi_binds)
     picture = noise((5, 9, 3))
     texture, multisampled = texture_of(ctx, picture), ctx.simple_framebuffer((9, 5), samples=4)
     targets = [
@@ -188,6 +190,7 @@ def test_dropped_results_are_freed_in_every_gc_mode(ctx, monkeypatch, mode):
 def test_batches_larger_than_a_storage_block(ctx, device, monkeypatch, block, dtype, layout, width):
     monkeypatch.setattr(device.limits, "storage_block", block)
     monkeypatch.setattr(device.limits, "offset_alignment", 256)
+    monkeypatch.setattr(device.guard, "multi_binds", False)  # so that the ranges can be recorded
     pictures = noise((9, 37, width, 3))
     layers = ctx.texture_array((width, 37, 9), 3, pictures[:, ::-1].tobytes())
     with recorded("BindBufferRange", "TexBufferRange") as bound:
@@ -195,6 +198,7 @@ def test_batches_larger_than_a_storage_block(ctx, device, monkeypatch, block, dt
         taller = tb.to_tensor(layers, layout=layout, size=(width, 50))
         back = tb.to_render_texture(tensor, format="rgb8", batch=8)
         tb.to_render_texture(tensor, back, batch=7, opacity=1)
+    assert bound
     assert all(size <= block and offset % 256 == 0 for *_, offset, size in bound)
     values, taller = (t.to_layout("NHWC").numpy() for t in (tensor, taller))
     assert_close(values, pictures if dtype == "uint8" else pictures / 255)

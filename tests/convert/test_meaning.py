@@ -225,3 +225,23 @@ def test_whole_numbers_and_their_pad_survive_widening(ctx, dtype, pad, values):
 def test_a_colormap_may_span_all_floats(ctx):
     image = tb.to_image(np.float32([[-1.5e38]]), lut=tb.Colormap("gray", (-3e38, 3e38)))
     assert image.getpixel((0, 0)) == (64, 64, 64)
+
+
+def test_more_numbers_that_count_to_255(ctx):
+    for call, cause in [
+        (lambda: tb.to_tensor(HWC, bias=-128, dtype="int8"), "bias=-128"),
+        (lambda: tb.to_image(HWC / 255, scale=127.5, bias=127.5), "Divide scale and bias"),
+        (lambda: tb.to_tensor(HWC.astype("f4"), tb.presets.VIT), "divide it by 255"),
+        (lambda: tb.to_image(tb.Tensor(HWC.astype("i8"))), "convert it to uint8"),
+        (lambda: tb.to_image(HWC, mask=np.int64([[0, 255]]), background=0), "a mask"),
+    ]:
+        with pytest.raises(tb.TexbridgeError, match=cause):
+            call()
+    assert tb.to_tensor(noise((9, 9, 3), "f4") * 200, tb.presets.VIT).numpy().max() > 100  # HDR
+
+
+def test_tall_logits_are_not_taken_for_channels_last(ctx):
+    logits, classes = noise((1, 30, 16, 12), "f4"), tb.Palette(noise((30, 3), "f4"))
+    with pytest.raises(tb.TexbridgeError, match="layout='NCHW'"):
+        tb.to_image(logits, lut=classes)
+    assert tb.to_image(logits, lut=classes, layout="NCHW").size == (12, 16)

@@ -12,12 +12,13 @@ import texbridge as tb
 from support.pictures import assert_close, noise, texture_of
 from support.planning import dispatches
 from support.windows import ROOT
-from texbridge.convert import keywords
+from texbridge.convert import keywords, run
 from texbridge.convert.geometry import place, whole_picture
 from texbridge.convert.picture_options import PictureOptions
 from texbridge.convert.plan.elements import Element
 from texbridge.convert.plan.planner import plan
 from texbridge.convert.plan.spec import Hardware, Pixels
+from texbridge.convert.run import Runner
 from texbridge.convert.tensor_spec import Request, Traits, tensor_regions, tensor_spec
 from texbridge.gl import kernel as kernels
 from texbridge.gl.formats import FORMATS
@@ -114,10 +115,10 @@ def spirv_capabilities(variant):
 def gpu_variants(device, monkeypatch):
     """The variants that the test's calls need on a GPU."""
     monkeypatch.setattr(device, "tuning", GPU)
-    from texbridge.convert.run import Runner
-
-    variants, real = set(), Runner.prepare
-    monkeypatch.setattr(Runner, "prepare", lambda r, p: variants.update(p.kernels) or real(r, p))
+    variants, real = set(), Runner.run
+    monkeypatch.setattr(
+        Runner, "run", lambda r, plan, *rest: variants.update(plan.kernels) or real(r, plan, *rest)
+    )
     return variants
 
 
@@ -179,3 +180,19 @@ def test_an_unknown_uniform_is_an_error(device, gpu_variants):
 def test_every_option_is_a_typed_keyword():
     assert keywords.TransformKeywords.__annotations__.keys() == vars(tb.Transform()).keys()
     assert vars(PictureOptions()).keys() <= keywords.PictureKeywords.__annotations__.keys()
+
+
+def test_kernels_that_are_no_longer_used_are_freed(device, monkeypatch):
+    monkeypatch.setattr(kernels, "_MOST_KERNELS", 2)
+    monkeypatch.setattr(run, "_MOST_PLANS", 2)
+    monkeypatch.setattr(device, "_cache", {})
+
+    def programs():
+        with device.guard:
+            return sum(map(device.gl.IsProgram, range(1, 20000)))
+
+    before, picture = programs(), noise((2, 2, 4))
+    for order in ("r", "g", "b", "a", "rg", "gb", "ba", "ar"):
+        expected = picture[..., ["rgba".index(letter) for letter in order]] / 255
+        assert_close(tb.to_tensor(picture, channels=order).numpy()[0], expected)
+    assert programs() <= before + 4

@@ -115,7 +115,7 @@ def region_array(roi: Any) -> tuple[np.ndarray, bool]:
         fields = itertools.chain.from_iterable(map(_ROI_FIELDS, roi))
         return np.fromiter(fields, np.float64, 5 * len(roi)).reshape(-1, 5), True
     # Four bare numbers could as well be two corners, so they are not taken.
-    is_nested = isinstance(roi, list | tuple) and np.ndim(roi[0]) == 1
+    is_nested = isinstance(roi, list | tuple) and hasattr(roi[0], "__len__")
     if not (is_nested or (hasattr(roi, "shape") and not np.isscalar(roi))):
         raise BadTypeError(
             f"roi is {reprlib.repr(roi)}; expected tb.Roi(x, y, width, height), a list of them, or "

@@ -22,7 +22,7 @@ from texbridge.convert.plan.spec import Spec
 from texbridge.convert.run import Sink, runner_of
 from texbridge.convert.sinks.buffer import BufferSink
 from texbridge.convert.sources.base import batch_index
-from texbridge.convert.sources.memory import ArraySource
+from texbridge.convert.sources.levels import refuse_wide_integers
 from texbridge.convert.sources.opening import open_source
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.values import Values
@@ -43,6 +43,7 @@ class _Prepared(NamedTuple):
     spec: Spec
     params: Params
     plan: Plan | None  # None for a sequence of mappings, whose plan is made anew for each call.
+    shows_integers: bool  # Whether unscaled integers go where 0..1 is expected.
 
 
 _spec = functools.lru_cache(256)(picture_spec)
@@ -63,7 +64,10 @@ def _prepared(
     spec = _spec(request)
     params = picture_params(spec, request, values, wide_range)
     made = None if request.regions == "paste" else _plan(request, frame, mapping)
-    return _Prepared(request, spec, params, made)
+    is_plain = not (values.is_scaled or request.look.kind in ("colormap", "palette"))
+    takes_fractions = spec.store.element.one > 1 or request.target.is_mask
+    shows_integers = is_plain and takes_fractions and request.pixels.element.is_integer
+    return _Prepared(request, spec, params, made, shows_integers)
 
 
 class PictureCall:
@@ -178,6 +182,8 @@ class PictureCall:
         if isinstance(mapping, Mappings) and mapping is self.mapping:
             if count not in (1, own.layers):
                 raise BadValueError(f"There are {count} masks for a batch of {own.layers}.")
+            if pixels.element.is_integer:
+                refuse_wide_integers(call.source)
             size = min(pixels.size[0], own.size[0]), min(pixels.size[1], own.size[1])
             masks = to_tensor(mask, size=size, dtype="float32", origin=options.origin)  # type: ignore[arg-type]
             items = (layer, 1) if count > 1 else (0, 0)
@@ -212,7 +218,7 @@ class PictureCall:
         """Work out `spec` and `plan`. Whatever can be refused is refused here."""
         mapping, lookup, runner = self.mapping, self.lookup, runner_of(self.device)
         kind = "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste"
-        request, self.spec, params, made = _prepared(
+        request, self.spec, params, made, shows_integers = _prepared(
             self.frame,
             None if kind == "paste" else mapping,
             self._values,
@@ -230,8 +236,8 @@ class PictureCall:
         self._params = params if changing == params[6:] else Params._make(params[:6] + changing)
         if changing[1] and not self.spec.sample.soft_edges:
             raise BadValueError("feather= fades into a target of colours, but there is none.")
-        if type(self.source) is ArraySource and self.source.pixels.element.is_integer:
-            self._check_integers()
+        if shows_integers:
+            refuse_wide_integers(self.source)
         if made is None and (mapping or target.is_new):
             made = self._plan_paste(request, mapping)
         if made and not made.steps:  # It misses the target now, but may not on the next frame.
@@ -252,19 +258,6 @@ class PictureCall:
             )
         whole, first = mappings.part_of or (mappings, 0)
         return plan(self.spec, picture_regions(request, whole.source_size, whole), count, first)
-
-    def _check_integers(self) -> None:
-        """Refuse an array of wide integers that would come out white, as levels up to 255 do."""
-        spec, source = self.spec, self.source
-        is_plain = not (self._values.is_scaled or spec.shade.look.kind in ("colormap", "palette"))
-        if is_plain and spec.store.element.one > 1 and isinstance(source, ArraySource):
-            highest = np.max(source.array, initial=0)
-            if highest > 1:
-                raise BadValueError(
-                    f"The array holds {source.array.dtype} values up to {highest}, which are read "
-                    "as they are, but the target shows 0..1. For a picture, convert it to uint8; "
-                    "for labels, pass lut=tb.Palette(...); or pass scale=."
-                )
 
     def run(self, sink: Sink) -> None:
         """Dispatch the plan. The caller puts the barriers before and after."""

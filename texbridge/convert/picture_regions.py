@@ -37,7 +37,11 @@ def picture_regions(request: Request, frame: Size, mappings: Mappings | None) ->
     ratio = np.divide(pixels.size, mappings.size)
     start = (mappings.affines[:, :2] - origin) / step
     forward = mappings.affines[:, 2:].reshape(-1, 2, 2) / step / ratio[:, None]
-    backward = np.linalg.inv(forward)
+    (across_x, across_y), (down_x, down_y) = forward.transpose(1, 2, 0)
+    determinant = across_x * down_y - across_y * down_x
+    if not (np.isfinite(determinant) & (determinant != 0)).all():
+        raise BadValueError("A mapping covers no area. Make it with transform.mapping().")
+    backward = (np.array([down_y, -across_y, -down_x, across_x]) / determinant).T.reshape(-1, 2, 2)
     affines = np.hstack([-(start[:, None] @ backward)[:, 0], backward.reshape(-1, 4)])
     pictures = mappings.contents * np.tile(pixels.size, 2) / np.tile(mappings.size, 2)
     corners = start[:, None] + pictures[:, _CORNERS] @ forward

@@ -19,7 +19,7 @@ from texbridge.convert.plan.spec import (
     Store,
     check_channel_count,
 )
-from texbridge.convert.values import Values
+from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
 from texbridge.errors import BadValueError
 from texbridge.gl.buffer import round_up
 from texbridge.gl.formats import Format
@@ -76,8 +76,12 @@ def picture_spec(request: Request) -> Spec:
     )
     source_alpha = _source_alpha(request, element, swizzle)
     colour_alpha = source_alpha
-    if look.has_alpha:
-        colour_alpha = "premultiplied" if hides_alpha and look.kind == "colormap" else "straight"
+    if look.kind in ("colormap", "palette"):  # Even an opaque one has NaN or no colour to show.
+        stays_premultiplied = look.kind == "colormap" and (hides_alpha or not look.has_alpha)
+        colour_alpha = "premultiplied" if stays_premultiplied else "straight"
+    is_all_covered = regions == "fixed" and options.fit != "letterbox" and request.mask is None
+    if request.has_background and colour_alpha == "data" and swizzle[3] != ONE and is_all_covered:
+        raise BadValueError(NEEDS_TRANSPARENCY)
     compose = "over" if reads_target and colour_alpha != "data" else "mix"
 
     whole_numbers = (pixels.element.is_integer and pixels.from_gl) or (
@@ -155,6 +159,13 @@ def _check(request: Request, element: Element, classes: int) -> None:
             "holds integers."
         )
     check_channel_count(classes)
+    pixels = request.pixels
+    is_guessed = options.layout is None and pixels.storage == "interleaved"
+    if is_guessed and pixels.size[1] == look.colours > classes > 4:
+        raise BadValueError(
+            f"The tensor{pixels.read_as} has {classes} channels and {look.colours} rows, as many "
+            "as the Palette has colours. Say which is meant with layout='NCHW' or layout='NHWC'."
+        )
     if classes > look.colours:
         raise BadValueError(
             f"The tensor has {classes} channels to take the argmax of, but the Palette has only "
@@ -202,10 +213,12 @@ def picture_params(spec: Spec, request: Request, values: Values, wide_range: boo
     kept = request.target.format.channels
     if kept < count and not (look.kind or request.options.channels):
         count = kept if kept in {len(each or ()) for each in values[:4]} else count
-    if target.one > 1 and not look.kind and min(values.mean or (0,)) > 2:
+    to_levels = all(127 <= each <= 128 for each in (values.scale or (1,)) + (values.bias or (0,)))
+    if target.one > 1 and not look.kind and (to_levels or min(values.mean or (0,)) > 2):
+        names = "scale and bias" if to_levels else "mean and std"
         raise BadValueError(
-            f"mean={values.mean} is meant for values up to 255, but the target takes 0..1. Divide "
-            "mean and std by 255."
+            f"These {names} are meant for values up to 255, but the target takes 0..1. Divide "
+            f"{names} by 255."
         )
     # In these cases 8 and 16 bits hold whole numbers, not fractions of 1.
     in_levels = (

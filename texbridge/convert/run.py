@@ -17,6 +17,7 @@ from texbridge.gl.scratch import scratch, scratch_buffer
 from texbridge.gl.shader_source import Variant
 
 _MOST_SAMPLERS = 32
+_MOST_PLANS = 512
 
 
 class Sink(Protocol):
@@ -50,19 +51,24 @@ class Runner:
             self._hardware = Hardware(device.tuning, reach, self._textures, limits.offset_alignment)
         return self._hardware
 
-    def prepare(self, plan: Plan) -> dict[Variant, Kernel]:
-        """Compile the plan's kernels, so that nothing can fail once the output is being written."""
-        kernels = self._kernels.get(plan.kernels)
-        if kernels is None:
-            kernels = {each: compiled(self._device, each) for each in plan.kernels}
-            self._kernels[plan.kernels] = kernels
-        return kernels
+    def prepare(self, *plans: Plan) -> None:
+        """Compile the plans' kernels, so that nothing can fail once the output is being written."""
+        for plan in plans:
+            if plan.kernels not in self._kernels:
+                if len(self._kernels) >= _MOST_PLANS:
+                    self._kernels.clear()  # This lets go of the kernels that gl/kernel.py forgot.
+                self._kernels[plan.kernels] = {
+                    each: compiled(self._device, each) for each in plan.kernels
+                }
 
     def run(
         self, plan: Plan, source: Source, sink: Sink, params: Params, lookup: Uniforms = ()
     ) -> None:
         """`lookup` are the uniforms of a `lut=` whose tables are bound."""
-        kernels = self._kernels.get(plan.kernels) or self.prepare(plan)
+        kernels = self._kernels.get(plan.kernels)
+        if kernels is None:
+            self.prepare(plan)
+            kernels = self._kernels[plan.kernels]
         self._device.guard.keep_program()
         self._bound = None
         work: dict[str, Buffer] = {}

@@ -23,7 +23,7 @@ from texbridge.convert.plan.spec import (
 )
 from texbridge.convert.sources.base import check_sides
 from texbridge.convert.transform import REC_601, Depth, Transform
-from texbridge.convert.values import Values
+from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
 from texbridge.errors import BadIndexError, BadValueError
 from texbridge.tensor import dtypes
 
@@ -253,10 +253,7 @@ def _alpha(
         if kind in ("straight", "premultiplied"):
             return "data", kind
         if traits.insists_on_background:
-            raise BadValueError(
-                "background= needs transparency, but this source's fourth channel counts as data: "
-                "a render target's alpha is often 0. Pass alpha='straight' or 'premultiplied'."
-            )
+            raise BadValueError(NEEDS_TRANSPARENCY)
     is_dropped = kind == "straight" and 3 not in swizzle
     return "data" if kind is None or is_dropped else kind, None
 
@@ -332,6 +329,7 @@ def _check_units(spec: Spec, transform: Transform, values: Values) -> None:
     in_levels = {
         "pad": any(1 < each < np.inf for each in pad),
         "mean": min(values.mean or (0,)) > 2,
+        "bias": values.scale is None and min(map(abs, values.bias or (0,))) > 16,
         "std": min(values.std or (0,)) > 32,
         "scale": all(_undoes_levels(each) for each in values.scale or (1,)),
     }

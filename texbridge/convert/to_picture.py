@@ -183,8 +183,13 @@ def _draw(
     device = call.device
     texture = place if isinstance(place, Texture) else None
     is_source = texture is not None and call.source.texture_name == texture.name
-    stores = not (device.tuning.software or is_source) and (
-        textures.accepts_stores(device, texture) if texture else bool(place.format.image_layout)
+    is_small = place.size[0] * place.size[1] < device.tuning.least_uploaded_pixels
+    stores = (
+        is_small
+        and not is_source
+        and (
+            textures.accepts_stores(device, texture) if texture else bool(place.format.image_layout)
+        )
     )
     found = _target(
         "image" if stores else "upload",

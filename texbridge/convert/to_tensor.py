@@ -18,6 +18,7 @@ from texbridge.convert.plan.planner import plan as make_plan
 from texbridge.convert.plan.spec import Hardware, Pixels, Spec
 from texbridge.convert.run import runner_of
 from texbridge.convert.sinks.buffer import BufferSink
+from texbridge.convert.sources.levels import refuse_float_levels
 from texbridge.convert.sources.opening import device_for, open_source, open_sources, tensor_layout
 from texbridge.convert.tensor_spec import (
     Form,
@@ -74,6 +75,7 @@ class _Work(NamedTuple):
     spare_slots: int  # That out= has besides.
     is_whole: bool  # Whether every element of the tensor is written.
     params: tuple[Params, ...] | None  # Of each job, unless this call has numbers of its own.
+    float_pictures: tuple[int, ...]  # The sources that give floats where 8 bits are usual.
 
 
 @named_in_errors
@@ -116,20 +118,24 @@ def to_tensor(
         batch, to_channel, attachment = _checked_places(out, batch, to_channel, attachment)
 
     is_list = isinstance(source, (list, tuple))
-    device = device_for(out, *source) if is_list else device_for(out, source)
+    device = device_for(*source, out) if is_list else device_for(source, out)
+    if out is not None and out._device not in (device, None):
+        device = device_for(out)  # A source that was made headless can follow it there.
     with device.guard:
         depth, alpha = options.transform.depth is not None, options.transform.alpha
         if is_list:
             sources = open_sources(device, source, depth=depth, attachment=attachment, alpha=alpha)
             kinds = tuple((each.pixels, each.is_list) for each in sources)
         else:
-            only = open_source(device, source, depth=depth, attachment=attachment, alpha=alpha)
+            only = open_source(device, source, depth, attachment, alpha)
             sources, kinds = [only], ((only.pixels, False),)
         runner = runner_of(device)
         plan_work: Any = _cached_work if roi is None or type(roi) is Roi else _work
-        jobs, shape, form, spare_slots, is_whole, params = plan_work(
+        jobs, shape, form, spare_slots, is_whole, params, float_pictures = plan_work(
             options, traits, kinds, held, to_channel, roi, runner.hardware
         )
+        for index in float_pictures:
+            refuse_float_levels(sources[index])
         if params is None:
             params = tuple([_params(job.layout, values) for job in jobs])
         if not 0 <= batch <= spare_slots:
@@ -141,9 +147,8 @@ def to_tensor(
             out = Tensor.empty(shape, form.dtype, layout=form.layout)
         if not shape[0]:
             return out
-        for job in jobs[1:]:
-            if job.plan:
-                runner.prepare(job.plan)
+        if is_list:  # A shader that fails to compile must not leave `out` half written.
+            runner.prepare(*(job.plan for job in jobs if job.plan))
         with out._writing_on(device, is_whole) as buffer:
             for each in sources:
                 if each.buffer_name == buffer.name:
@@ -229,6 +234,11 @@ def _work(
         spare_slots,
         spare_slots == 0 and jobs[0].layout.spec.store.channels == form.channels,
         None if traits else tuple(_params(job.layout, options.values) for job in jobs),
+        tuple(
+            index
+            for index, (pixels, _) in enumerate(kinds)
+            if options.transform.round_8bit and not traits and pixels.element.dtype.kind == "f"
+        ),
     )
 
 

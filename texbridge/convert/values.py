@@ -12,6 +12,10 @@ from texbridge.errors import BadValueError
 Numbers = tuple[float, ...]
 
 PAD_MODES = ("edge", "reflect", "symmetric")
+NEEDS_TRANSPARENCY = (
+    "background= needs transparency, but this source's fourth channel counts as data: a render "
+    "target's alpha is often 0. Pass alpha='straight' or 'premultiplied'."
+)
 
 
 class Values(NamedTuple):

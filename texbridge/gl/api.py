@@ -13,10 +13,10 @@ SPARE_UNIT = 7
 def _needs_no_conversion(name: str, signature: str) -> bool:
     """Say whether ctypes passes the arguments rightly by itself, which takes half the time.
 
-    It does for 32-bit integers, and for the `byref` or the array that a query writes to.
+    It does for 32-bit integers, and for the ctypes arrays and pointers of queries and binds.
     """
-    is_query = name.startswith("Get") and name.endswith("v")
-    return set(signature[2:].removesuffix("p" if is_query else "")) <= set("biu")
+    takes_arrays = name.startswith("Bind") or (name.startswith("Get") and name.endswith("v"))
+    return set(signature[2:]) <= set("biup" if takes_arrays else "biu")
 
 
 class Api:

@@ -54,6 +54,7 @@ class Device(ShareGroup):
         self.renderer: str = self.ctx.info["GL_RENDERER"]
         self.tuning = tuning.for_renderer(self.renderer)
         self.direct_state_access = "GL_ARB_direct_state_access" in self.ctx.extensions
+        self.guard.multi_binds = "GL_ARB_multi_bind" in self.ctx.extensions
         if "GL_MESA_pack_invert" in self.ctx.extensions:
             self.guard.more_pack_state = (GL.PACK_INVERT_MESA,)
         self._cache: dict[Hashable, Any] = {}

@@ -1,7 +1,8 @@
 """Compute shaders: compiled once for each context, given their uniforms, and dispatched."""
 
 import functools
-from collections.abc import Iterable, Mapping
+import weakref
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import moderngl
@@ -16,6 +17,7 @@ Uniforms = tuple[tuple[str, Any], ...]
 
 MOST_GROUPS = 65535  # What GL promises for each axis of a dispatch.
 _GROUP_SIZE = 128
+_MOST_KERNELS = 512
 
 
 class Kernel:
@@ -30,7 +32,7 @@ class Kernel:
             log = " ".join(source.locate_errors(str(error)).split())
             raise DriverError(f"{device.renderer} cannot compile {variant.file}: {log}") from None
         shader.ctx = UNMANAGED
-        self._shader = shader
+        weakref.finalize(self, device.defer, shader.mglo.release).atexit = False
         # A uniform that this variant does not use is declared, but the compiler drops it.
         self._members = {
             name: shader.get(name + "_", None) or shader.get(name, None)
@@ -69,8 +71,13 @@ def flat_groups(invocations: int, group_size: int) -> tuple[int, int]:
     return -(-groups // rows), rows
 
 
+def _kernel_cache(device: Device) -> Callable[[Variant], Kernel]:
+    # There is a limit, since each OpenColorIO chain brings code of its own.
+    return functools.lru_cache(_MOST_KERNELS)(functools.partial(Kernel, device))
+
+
 def compiled(device: Device, variant: Variant) -> Kernel:
-    return device.cached(variant, lambda _: Kernel(device, variant))
+    return device.cached(Kernel, _kernel_cache)(variant)
 
 
 @functools.lru_cache(256)

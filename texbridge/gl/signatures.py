@@ -19,6 +19,8 @@ SIGNATURES = {
     "BindBuffer": "v uu",
     "BindBufferBase": "v uuu",
     "BindBufferRange": "v uuuss",
+    "BindBuffersBase": "v uuip",
+    "BindBuffersRange": "v uuippp",
     "BindFramebuffer": "v uu",
     "BindImageTexture": "v uuibiuu",
     "BindRenderbuffer": "v uu",

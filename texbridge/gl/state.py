@@ -1,7 +1,7 @@
 """Every change to the host's GL state goes through here, so that it can be undone."""
 
 from collections.abc import Callable, Hashable
-from ctypes import c_uint
+from ctypes import c_ssize_t, c_uint
 from typing import Any
 
 from texbridge.gl import api
@@ -60,9 +60,11 @@ class State:
     def __init__(self, gl: api.Api) -> None:
         self.gl = gl
         self.more_pack_state: tuple[int, ...] = ()  # An extension may add one switch.
+        self.multi_binds = False  # Whether the context has GL_ARB_multi_bind.
+        self._range = (c_uint * 1)(), (c_ssize_t * 1)(), (c_ssize_t * 1)()
         # The calls that undo our changes, in the order of the changes. Each is added before its
         # change is made, and does no harm if the change never comes.
-        self._undo: list[tuple[Callable[..., Any], tuple[int, ...]]] = []
+        self._undo: list[tuple[Callable[..., Any], tuple[Any, ...]]] = []
         self._saved: set[Hashable] = set()
         self._active_texture = 0  # 0 until GL has been asked.
 
@@ -122,15 +124,20 @@ class State:
     def bind_storage(self, index: int, name: int, offset: int, size: int) -> None:
         gl, key = self.gl, ("storage", index)
         if key not in self._saved:
-            # An indexed binding sets the general one too, so that is put back after it.
-            self._keep_binding(gl.BindBuffer, _STORAGE)
             gl.GetIntegeri_v(GL.SHADER_STORAGE_BUFFER_BINDING, index, gl.cell_pointer)
-            if gl.cell.value:
+            if gl.cell.value or not self.multi_binds:
+                # Only multi-bind leaves the general binding alone. Else it is put back last.
+                self._keep_binding(gl.BindBuffer, _STORAGE)
                 self._undo.append((self._set_storage, (index, *self.storage_binding(index))))
             else:
-                self._undo.append((gl.BindBufferBase, (_STORAGE, index, 0)))
+                self._undo.append((gl.BindBuffersBase, (_STORAGE, index, 1, None)))
             self._saved.add(key)
-        gl.BindBufferRange(_STORAGE, index, name, offset, size)
+        if self.multi_binds:
+            names, offsets, sizes = self._range
+            names[0], offsets[0], sizes[0] = name, offset, size
+            gl.BindBuffersRange(_STORAGE, index, 1, names, offsets, sizes)
+        else:
+            gl.BindBufferRange(_STORAGE, index, name, offset, size)
 
     def bind_texture(self, unit: int, target: int, name: int, sampler: int = 0) -> None:
         """Bind a texture, and leave its unit active for queries and uploads.

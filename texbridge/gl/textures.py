@@ -45,7 +45,6 @@ class _Access:
     def __init__(self, device: Device) -> None:
         gl = device.gl
         self.is_direct = device.direct_state_access
-        self.multi_binds = "GL_ARB_multi_bind" in device.ctx.extensions
         self.downloads_boxes = "GL_ARB_get_texture_sub_image" in device.ctx.extensions
         # GL's last answers: width, height, layers, internal format, base level and four swizzles.
         self.answers = (c_int * 9)()
@@ -144,12 +143,13 @@ def accepts_stores(device: Device, texture: Texture) -> bool:
     """Say whether a shader can write the texture. Drivers drop stores to an incomplete one."""
     if not texture.format.image_layout:
         return False
-    handle, _, get = access(device).getters(device, texture.name, texture.target)
-    allowed = (GL.NEAREST,) if texture.format.is_integer else (GL.NEAREST, GL.LINEAR)
-    return (
-        device.gl.ask(get, handle, GL.TEXTURE_MIN_FILTER) in allowed
-        and device.gl.ask(get, handle, GL.TEXTURE_MAG_FILTER) in allowed
-    )
+    gl, known = device.gl, device.cached(_Access, _Access)
+    handle, _, get = known.getters(device, texture.name, texture.target)
+    get(handle, GL.TEXTURE_MIN_FILTER, gl.cell_pointer)
+    shrinking = gl.cell.value
+    if texture.format.is_integer:
+        return shrinking == gl.ask(get, handle, GL.TEXTURE_MAG_FILTER) == GL.NEAREST
+    return shrinking in (GL.NEAREST, GL.LINEAR)
 
 
 def bind_for_reading(device: Device, unit: int, *textures: Texture) -> None:
@@ -160,7 +160,7 @@ def bind_for_reading(device: Device, unit: int, *textures: Texture) -> None:
             f"{device.renderer} lacks GL_EXT_texture_sRGB_decode, so it cannot give the stored "
             "values of an sRGB texture. Use an rgba8 texture."
         )
-    if len(textures) > 1 and known.multi_binds:
+    if len(textures) > 1 and device.guard.multi_binds:
         device.guard.bind_textures(unit, [texture.name for texture in textures], known.sampler)
         return
     for texture in textures:

@@ -1,5 +1,6 @@
 """The one place that says what a software renderer needs and a GPU does not."""
 
+import math
 from dataclasses import dataclass
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render")
@@ -17,6 +18,8 @@ class Tuning:
     work_bytes: int = 32 * 2**20
     # How much output passes through a buffer at a time, on its way to a texture.
     upload_bytes: int = 16 * 2**20
+    # From this many pixels on, a texture is written through a buffer, and not by image stores.
+    least_uploaded_pixels: float = math.inf
     # From this many pixels on, a source is read through a copy in a buffer, one band at a time.
     least_copied_pixels: int | None = None
     # The least and the most bytes of such a band, which should stay in the CPU's cache.
@@ -28,6 +31,7 @@ SOFTWARE = Tuning(
     software=True,
     most_rounds=60000,  # llvmpipe silently ends all of a shader's loops after 65,535 rounds.
     work_bytes=4 * 2**20,
+    least_uploaded_pixels=40 * 40,
     least_copied_pixels=128 * 128,
     band_bytes=(2 * 2**20, 8 * 2**20),
 )

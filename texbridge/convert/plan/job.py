@@ -3,7 +3,7 @@
 import numpy as np
 
 from texbridge.convert.plan import regions as columns
-from texbridge.convert.plan.method import GROUP, grid
+from texbridge.convert.plan.method import GROUP, grid, group_for
 from texbridge.convert.plan.passes import WHOLE_SOURCE, Pass, SourcePart, Window
 from texbridge.convert.plan.regions import Extent
 from texbridge.convert.plan.spec import Spec
@@ -73,7 +73,7 @@ class Job:
         shape = -(-self.width // run), len(window.rows), len(window.items) * self.store_groups
         return Pass(
             kernel,
-            grid(GROUP, *shape),
+            grid(group_for(self.spec), *shape),
             (*self.uniforms(window), *own),
             shape[0] * shape[1] * shape[2],
             fetches * run,

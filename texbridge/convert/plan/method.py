@@ -146,6 +146,11 @@ def variant(spec: Spec, method: Method, file: str, run: int, own: Defines) -> Va
     return Variant.of(file, defines, spec.hardware.tuning.software)
 
 
+def group_for(spec: Spec) -> tuple[int, int]:
+    """Return the work group of a kernel that stores. A narrow picture cannot fill GROUP."""
+    return GROUP if spec.store.size[0] > 16 * spec.store.least_run else (8, GROUP[1])
+
+
 def shaped(group: tuple[int, int]) -> Defines:
     return ("GROUP_WIDTH", group[0]), ("GROUP_HEIGHT", group[1])
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan.job import Job
-from texbridge.convert.plan.method import GROUP, Method, serial_groups, shaped, variant
+from texbridge.convert.plan.method import Method, group_for, serial_groups, shaped, variant
 from texbridge.convert.plan.passes import Plan
 from texbridge.convert.plan.regions import Extent, filter_width, fixed_taps
 from texbridge.convert.plan.spec import Spec
@@ -28,7 +28,7 @@ def _kernel(spec: Spec, taps: int) -> Variant:
         or (spec.shade.look.kind == "palette" and not spec.sample.argmax)
     )
     method = Method("paste", spec.sample.filter, taps, rotated=True)
-    own = (*shaped(GROUP), ("BAND_PIXELS", _BAND_PIXELS), ("WHOLE_NUMBERS", is_whole))
+    own = (*shaped(group_for(spec)), ("BAND_PIXELS", _BAND_PIXELS), ("WHOLE_NUMBERS", is_whole))
     return variant(spec, method, "kernels/paste.comp", spec.store.least_run, own)
 
 
@@ -41,7 +41,9 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     if len(regions) > MOST_REGIONS:
         raise LimitError(f"There are {len(regions):,} mappings; the limit is {MOST_REGIONS:,}.")
     is_new, size = spec.shade.compose == "replace", spec.store.size
-    are_tiles = (not is_new or spec.shade.adds_overlaps) and _cover_all(regions, size)
+    # A new picture has nothing to fade into, but masks still thin it out.
+    can_fade = not is_new or spec.shade.adds_overlaps or spec.shade.item_masks
+    are_tiles = can_fade and _cover_all(regions, size)
     own_regions = regions[pasted.start : max(pasted.stop, 1)]
     job = Job(spec, own_regions, len(pasted), Extent.of(own_regions))
     earlier = pasted.start if are_tiles and not is_new else 0
@@ -67,7 +69,7 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
         ("bandSets", (first, first + len(across) * texels)),
         ("setTexels", texels),
         ("earlierRegions", earlier),
-        ("isOpaque", are_tiles or (is_new and not spec.shade.adds_overlaps)),
+        ("isOpaque", are_tiles or not can_fade),
         ("mostSpan", most_span),
     )
     kernel = _kernel(spec, taps)

@@ -2,10 +2,10 @@
 
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import (
-    GROUP,
     MOST_TAPS,
     Method,
     grid,
+    group_for,
     serial_groups,
     shaped,
     taps_along,
@@ -19,12 +19,13 @@ from texbridge.gl.kernel import MOST_GROUPS
 from texbridge.gl.shader_source import Variant
 
 _TAPS_IN_A_SLICE = 4096
+_FILES = {"direct": "kernels/direct.comp", "warp": "kernels/warp.comp"}
 _SUM_BYTES = 32  # Of the shader's struct Sum.
 
 
 def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
-    own = (*shaped(GROUP), ("SLICED", method.sliced))
-    return (variant(spec, method, f"kernels/{method.kernel}.comp", spec.store.least_run, own),)
+    own = (*shaped(group_for(spec)), ("SLICED", method.sliced))
+    return (variant(spec, method, _FILES[method.kernel], spec.store.least_run, own),)
 
 
 def plan(job: Job, method: Method) -> Plan:
@@ -48,7 +49,7 @@ def _in_slices(job: Job, kernel: Variant) -> Plan:
     if (
         max(2 * across, adding) > MOST_TAPS
         or row_bytes > hardware.largest_range
-        or job.width * slices > MOST_GROUPS * GROUP[0]
+        or job.width * slices > MOST_GROUPS * group_for(spec)[0]
     ):
         raise LimitError(
             f"Each output pixel would gather {across:,}×{down:,} source pixels of "
@@ -63,7 +64,7 @@ def _in_slices(job: Job, kernel: Variant) -> Plan:
         adds = adds._replace(writes=("work", 0, nbytes), barrier=barriers.SHADER_USES)
         shape = job.width * slices, len(window.rows), len(window.items) * spec.fetch.groups
         sums = adds._replace(
-            groups=grid(GROUP, *shape),
+            groups=grid(group_for(spec), *shape),
             uniforms=(*adds.uniforms[:-1], ("summing", True)),
             threads=nbytes // _SUM_BYTES,
             fetches=across * -(-down // slices),

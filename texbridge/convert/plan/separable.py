@@ -3,9 +3,9 @@
 from texbridge.convert.plan import units
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import (
-    GROUP,
     Method,
     grid,
+    group_for,
     serial_groups,
     shaped,
     taps_along,
@@ -34,7 +34,11 @@ def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
             spec.store.least_run,
             (*shaped(group), ("PASS", name)),
         )
-        for name, group in (("WEIGHTS", _WEIGHT_GROUP), ("ROWS", _ROW_GROUP), ("COLUMNS", GROUP))
+        for name, group in (
+            ("WEIGHTS", _WEIGHT_GROUP),
+            ("ROWS", _ROW_GROUP),
+            ("COLUMNS", group_for(spec)),
+        )
     )
 
 

@@ -28,7 +28,7 @@ class ImageSink:
     def close(self, window: Window) -> None: ...
 
     def finish(self) -> None:
-        self._device.barrier(barriers.TEXTURE_USES)
+        self._device.gl.MemoryBarrier(barriers.TEXTURE_USES)
 
 
 class UploadSink:

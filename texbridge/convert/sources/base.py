@@ -1,5 +1,7 @@
 """What every source is."""
 
+import numpy as np
+
 from texbridge.convert.plan.passes import SourcePart
 from texbridge.convert.plan.spec import Pixels
 from texbridge.errors import BadIndexError, LimitError
@@ -20,6 +22,10 @@ class Source:
     buffer_name = 0
     is_list = False  # Whether each of its pictures is a texture of its own.
     is_one_item = False  # Whether it holds only the batch item that was asked for.
+
+    def host_values(self) -> np.ndarray | None:
+        """Return the values if they can be looked at without waiting for the GPU."""
+        return None
 
     def bind(self, part: SourcePart) -> None:
         """Put the pixels, or the part that a pass needs, on the source's texture unit."""

@@ -45,6 +45,9 @@ class TensorSource(Source):
         self._buffer = tensor._read_on(device)
         self.buffer_name = self._buffer.name
 
+    def host_values(self) -> np.ndarray | None:
+        return None if self._tensor.location == "gpu" else self._tensor.numpy()
+
     def bind(self, part: SourcePart) -> None:
         self._buffer.bind_texels(units.SOURCE)
 
@@ -64,6 +67,9 @@ class ArraySource(Source):
         in_rows = pixels.storage == "interleaved" and pixels.layers == 1
         is_copied = in_rows and is_worth_copying(device.tuning, pixels.size)
         self.pixels = pixels._replace(is_copied=is_copied, alpha=alpha)
+
+    def host_values(self) -> np.ndarray:
+        return self.array
 
     def _follow_memory(self, pixels: Pixels, layout: str) -> Pixels:
         """Describe the two usual kinds of view as they lie in memory, which saves a slow copy."""

@@ -63,13 +63,13 @@ def remedy_for(thing: Any) -> str:
 def open_source(
     device: Device,
     thing: Any,
-    *,
     depth: bool = False,
     attachment: int | None = None,
+    alpha: str | None = None,
+    *,
     layout: str | None = None,
     item: int | None = None,
     target_size: tuple[int, int] | None = None,
-    alpha: str | None = None,
     takes_layout: bool = False,
 ) -> Source:
     """Describe anything that holds pictures, or its one batch `item`. Call inside the guard.
