@@ -226,7 +226,7 @@ def test_tiles_may_be_pasted_a_few_at_a_time(ctx, tuning, chunk):
     assert_close(picture_of(target), pasted(tiles, mapping=mappings, feather=6), 1e-5)
     for blending in ({"opacity": 0.5}, {"mask": np.ones((2, 2), "f4")}):
         with pytest.raises(tb.TexbridgeError, match="in one call"):
-            tb.to_render_texture(tiles[2:], target, mapping=mappings[2:], **blending)
+            tb.to_render_texture(tiles[2:], target, mapping=mappings[2:], feather=6, **blending)
 
 
 def test_an_instance_is_not_faded_by_its_neighbours_box(ctx, tuning):
@@ -278,3 +278,61 @@ def test_pasted_ids_are_never_blended(ctx, tuning):
     assert set(pasted(ids, under, mapping=mappings).ravel().tolist()) == {7, 100}
     with pytest.raises(tb.TexbridgeError, match="feather"):
         pasted(ids, under, mapping=mappings, feather=3)
+
+
+def test_masks_of_items_keep_their_own_size_and_place(ctx, tuning):
+    boxes = np.array([[4, 4, 20, 20], [14, 14, 20, 20]])
+    mappings, white = tb.Transform(size=(1, 1)).mapping(FRAME, boxes), np.ones((2, 1, 1, 3), "f4")
+    own, framed = noise((2, 20, 20)) > 128, noise((2, 48, 64)) > 128
+    placed = np.zeros((2, 48, 64), bool)
+    placed[0, 4:24, 4:24], placed[1, 14:34, 14:34] = own
+    framed &= [fade(box, (64, 48), 0)[..., 0] > 0 for box in boxes]
+    for mask, shown in ((own, placed), (framed, framed)):
+        expected = np.where(shown.any(0)[..., None], 1, FRAME)
+        assert_close(pasted(white, mapping=mappings, mask=mask), expected, 1e-5)
+        assert_close(pasted(white[0], mapping=mappings, mask=mask, batch=0), expected, 1e-5)
+    inside = (fade(boxes[0], (64, 48), 0) + fade(boxes[1], (64, 48), 0)) > 0
+    half = pasted(white, mapping=mappings, mask=np.float32([[0.5]]), background=(1, 0, 0))
+    assert_close(half, np.where(inside, [1, 0.5, 0.5], FRAME))
+
+
+def test_a_mask_of_an_enlarged_targets_size_spans_it(ctx):
+    mapping, mask = tb.Transform().mapping((32, 24), tb.Roi(0, 0, 16, 24)), noise((48, 64), "f4")
+    share = np.where(centres((64, 48))[..., :1] < 32, mask[..., None], 0)
+    assert_close(
+        pasted(np.ones((24, 16, 3)), mapping=mapping, mask=mask), FRAME + (1 - FRAME) * share
+    )
+
+
+def test_a_slice_that_is_no_feathered_tile_stands_alone(ctx):
+    scene = tb.Transform(size=(4, 4)).mapping(FRAME, np.array([[0, 0, 64, 48], [9, 9, 20, 20]]))
+    tiles, white = (
+        tb.Transform().mapping(FRAME, tb.Roi.grid((64, 48), 20, 6)),
+        np.ones((1, 4, 4, 3)),
+    )
+    for part, feather in ((scene[1:], 3), (tiles[2:3], 0)):
+        expected = pasted(white, mapping=part[0], feather=feather)
+        assert_close(pasted(white, mapping=part, feather=feather), expected, 1e-5)
+
+
+def test_tiles_may_be_turned_by_quarters(ctx):
+    rois = np.pad(tb.Roi.grid((64, 48), 20, 4), ((0, 0), (0, 1)), constant_values=90)
+    tiles, mappings = tb.to_tensor(FRAME, roi=rois), tb.Transform().mapping(FRAME, rois)
+    assert_close(pasted(tiles, 0 * FRAME, mapping=mappings, feather=6), FRAME, 1e-5)
+
+
+def test_a_range_ignores_each_items_padding(ctx):
+    transform = tb.Transform(size=(4, 4), fit="letterbox", pad=100)
+    rois, ramp = (
+        np.array([[0, 0, 4, 2], [4, 0, 2, 4], [0, 0, 0, 0]]),
+        np.arange(6.0)[None].repeat(4, 0),
+    )
+    crops, gray = tb.to_tensor(ramp, transform, roi=rois), tb.Colormap("gray", "auto")
+    image = tb.to_image(crops, mapping=transform.mapping(ramp, rois), lut=gray)
+    assert np.asarray(image)[0, :, 0].tolist() == [0, 51, 102, 153, 204, 255]
+
+
+def test_calls_in_flight_keep_their_own_regions(ctx):
+    texture = texture_of(ctx, FRAME)
+    crops = [tb.to_tensor(texture, roi=np.array([[x, 0, 1, 1]])) for x in range(9)]
+    assert_close([each.numpy()[0, 0, 0] for each in crops], FRAME[0, :9])

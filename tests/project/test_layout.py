@@ -1,6 +1,7 @@
 """The package's structure."""
 
 import ast
+import graphlib
 import re
 
 from support.windows import ROOT, python
@@ -35,6 +36,23 @@ def test_imports_point_one_way():
         if not part.startswith("__"):
             for used in set(imported_parts(path)) - {part}:
                 assert LAYERS.get(used, 9) < LAYERS[part], f"{path} imports {used}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+
+    def imported(path):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                yield from (node.module, *(f"{node.module}.{each.name}" for each in node.names))
+            elif isinstance(node, ast.Import):
+                yield from (each.name for each in node.names)
+
+    graph = {name: set(imported(path)) & modules.keys() for name, path in modules.items()}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)
 
 
 def test_importing_loads_nothing_heavy():

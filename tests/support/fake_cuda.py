@@ -167,6 +167,10 @@ class Runtime:
 
             return check
 
+        def bind_ranges(function, target, first, count, names, *ranges):
+            assert names[0] not in self.driver.registered(mapped_only=True)
+            function(target, first, count, names, *ranges)
+
         def delete(function, count, pointer):
             assert pointer._obj.value not in self.driver.registered(), "deleted while registered"
             function(count, pointer)
@@ -174,6 +178,7 @@ class Runtime:
         return {
             "BindBuffer": untouched_while_mapped(1),
             "BindBufferRange": untouched_while_mapped(2),
+            "BindBuffersRange": bind_ranges,
             "BufferSubData": untouched_while_mapped(0),
             "GetBufferSubData": untouched_while_mapped(0),
             "CopyBufferSubData": untouched_while_mapped(0, 1),

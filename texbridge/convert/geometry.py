@@ -196,6 +196,12 @@ class Mappings(Versioned, Sequence[Mapping]):
         affines, contents = zip(*((each.affine, each.content) for each in mappings), strict=True)
         return cls(*sizes.pop(), np.array(affines, np.float64), np.array(contents, np.float64))
 
+    @property
+    def are_alike(self) -> bool:
+        """Whether all regions have one size, as tiles do."""
+        sizes = np.hypot(self.affines[:, 2::2], self.affines[:, 3::2])
+        return bool(np.allclose(sizes, sizes[0]))
+
     def __len__(self) -> int:
         return len(self.affines)
 

@@ -12,8 +12,14 @@ from texbridge.convert.geometry import Mapping, Mappings, Size
 from texbridge.convert.lookups import NO_LOOKUP, open_lookup
 from texbridge.convert.options import remembered
 from texbridge.convert.picture_options import check_opacity, picture_options
-from texbridge.convert.picture_regions import picture_regions
-from texbridge.convert.picture_spec import Request, Target, picture_params, picture_spec
+from texbridge.convert.picture_regions import fit_frame, picture_regions
+from texbridge.convert.picture_spec import (
+    RESIZED_MASK,
+    Request,
+    Target,
+    picture_params,
+    picture_spec,
+)
 from texbridge.convert.plan import units
 from texbridge.convert.plan.params import Params
 from texbridge.convert.plan.passes import Plan
@@ -44,6 +50,26 @@ class _Prepared(NamedTuple):
     params: Params
     plan: Plan | None  # None for a sequence of mappings, whose plan is made anew for each call.
     shows_integers: bool  # Whether unscaled integers go where 0..1 is expected.
+
+
+class _ItemMasks(NamedTuple):
+    """In a paste, a mask for each batch item."""
+
+    values: Tensor
+    size: Size
+    items: tuple[int, int]  # The mask of the first item, and the step to the next item's.
+    spans_frame: bool  # Whether each lies over the whole frame, and not on its item.
+
+    def uniforms(self, request: Request, frame: Size) -> Uniforms:
+        place = np.zeros(4)
+        if self.spans_frame:
+            corner, step, _ = fit_frame(request, frame, True)
+            place = np.concatenate([corner, step]) * np.tile(np.divide(self.size, frame), 2)
+        return (
+            ("maskSize", self.size),
+            ("maskItems", self.items),
+            ("maskFrame", tuple(place.tolist())),
+        )
 
 
 _spec = functools.lru_cache(256)(picture_spec)
@@ -82,6 +108,7 @@ class PictureCall:
         "_item_masks",
         "_mask",
         "_params",
+        "_request",
         "_values",
         "device",
         "frame",
@@ -148,14 +175,16 @@ class PictureCall:
             opacity = check_opacity(opacity)
         self._changing = opacity, _checked_feather(feather, mapping) if feather else 0.0, layer
         self._mask: PictureCall | None = None
-        self._item_masks: tuple[Tensor, Uniforms] | None = None
+        self._item_masks: _ItemMasks | None = None
         if mask is None:
             if mask_mapping is not None:
                 raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
         elif not is_paste or mapping:  # With nothing to paste, there may be no masks either.
-            self._open_mask(mask, mask_mapping, batch, layer)
+            self._open_mask(mask, mask_mapping, batch, layer, target_size or options.size)
 
-    def _open_mask(self, mask: Any, mapping: Any, batch: Any, layer: int) -> None:
+    def _open_mask(
+        self, mask: Any, mapping: Any, batch: Any, layer: int, target_size: Size | None
+    ) -> None:
         options, own = self.options, self.source.pixels
         mapping = None if mapping is None else _checked_mapping(mapping)
         sequence = self.mapping if mapping is None else mapping
@@ -177,18 +206,24 @@ class PictureCall:
             )
         count = shape[0] if len(shape) == 4 else pixels.layers
         # A mask lies where the tensor does, unless it has the size of the whole frame instead.
-        if mapping is None and not (self.frame == pixels.size != own.size and count == 1):
-            mapping = self.mapping
-        if isinstance(mapping, Mappings) and mapping is self.mapping:
-            if count not in (1, own.layers):
-                raise BadValueError(f"There are {count} masks for a batch of {own.layers}.")
+        spans_frame = own.size != pixels.size and pixels.size in (self.frame, target_size)
+        if (
+            mapping is None
+            and isinstance(self.mapping, Mappings)
+            and (count > 1 or not spans_frame)
+        ):
+            if count not in (1, own.layers, len(self.mapping)):
+                raise BadValueError(f"There are {count} masks for {len(self.mapping)} mappings.")
             if pixels.element.is_integer:
                 refuse_wide_integers(call.source)
-            size = min(pixels.size[0], own.size[0]), min(pixels.size[1], own.size[1])
-            masks = to_tensor(mask, size=size, dtype="float32", origin=options.origin)  # type: ignore[arg-type]
-            items = (layer, 1) if count > 1 else (0, 0)
-            self._item_masks = masks, (("maskSize", size), ("maskItems", items))
+            masks = to_tensor(mask, dtype="float32", origin=options.origin)  # type: ignore[arg-type]
+            items = (0, 0) if count == 1 else (layer if count == own.layers else 0, 1)
+            self._item_masks = _ItemMasks(masks, pixels.size, items, spans_frame)
             return
+        if isinstance(mapping, Mappings):
+            batch = None
+        elif mapping is None and not spans_frame:
+            mapping = self.mapping
         # Any other mask is resized to the target by a conversion of its own.
         if count > 1 or mapping is not None:
             batch = batch if count > 1 else 0
@@ -218,7 +253,7 @@ class PictureCall:
         """Work out `spec` and `plan`. Whatever can be refused is refused here."""
         mapping, lookup, runner = self.mapping, self.lookup, runner_of(self.device)
         kind = "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste"
-        request, self.spec, params, made, shows_integers = _prepared(
+        self._request, self.spec, params, made, shows_integers = _prepared(
             self.frame,
             None if kind == "paste" else mapping,
             self._values,
@@ -230,7 +265,7 @@ class PictureCall:
             runner.hardware,
             kind,
             self._blends,
-            "picture" if self._mask else "items" if self._item_masks else None,
+            RESIZED_MASK if self._mask else self._item_masks and self._item_masks.size,
         )
         changing = self._changing
         self._params = params if changing == params[6:] else Params._make(params[:6] + changing)
@@ -239,7 +274,7 @@ class PictureCall:
         if shows_integers:
             refuse_wide_integers(self.source)
         if made is None and (mapping or target.is_new):
-            made = self._plan_paste(request, mapping)
+            made = self._plan_paste(self._request, mapping)
         if made and not made.steps:  # It misses the target now, but may not on the next frame.
             runner.prepare(made)
             made = None
@@ -256,7 +291,9 @@ class PictureCall:
             mappings = Mappings.of(
                 [Mapping(self.natural_size, (1, 1), (0, 0, 1, 0, 0, 1), (0,) * 4)]
             )
-        whole, first = mappings.part_of or (mappings, 0)
+        # Feathered tiles must fade into each other, and not into what the target held before them.
+        is_part = mappings.part_of and self._changing[1] and mappings.part_of[0].are_alike
+        whole, first = mappings.part_of if is_part else (mappings, 0)
         return plan(self.spec, picture_regions(request, whole.source_size, whole), count, first)
 
     def run(self, sink: Sink) -> None:
@@ -271,8 +308,8 @@ class PictureCall:
             resized.bind_texels(units.MASK)
         uniforms = self.lookup.uniforms
         if self._item_masks:
-            self._item_masks[0]._read_on(device).bind_texels(units.MASK)
-            uniforms += self._item_masks[1]
+            self._item_masks.values._read_on(device).bind_texels(units.MASK)
+            uniforms += self._item_masks.uniforms(self._request, self.frame)
         if self.lookup is not NO_LOOKUP:
             self.lookup.bind(device)
         runner_of(device).run(self.plan, self.source, sink, self._params, uniforms)

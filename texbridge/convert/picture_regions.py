@@ -25,7 +25,7 @@ def picture_regions(request: Request, frame: Size, mappings: Mappings | None) ->
     Without `mappings`, the tensor is stretched over that frame.
     """
     pixels, target = request.pixels, request.target
-    origin, step, shown = _fit(request, frame, mappings is not None)
+    origin, step, shown = fit_frame(request, frame, mappings is not None)
     if mappings is None:
         ratio = np.divide(pixels.size, frame)
         affine = np.array([[*origin * ratio, step[0] * ratio[0], 0, 0, step[1] * ratio[1]]])
@@ -68,7 +68,7 @@ def picture_regions(request: Request, frame: Size, mappings: Mappings | None) ->
 
 
 @functools.lru_cache(256)
-def _fit(request: Request, frame: Size, is_mapped: bool) -> tuple[np.ndarray, ...]:
+def fit_frame(request: Request, frame: Size, is_mapped: bool) -> tuple[np.ndarray, ...]:
     """Return the target's corner in the frame, its steps there, and its box that shows it."""
     options, pixels, _, target, *_ = request
     (width, height), (across, down) = frame, target.viewport_size

@@ -24,6 +24,8 @@ from texbridge.errors import BadValueError
 from texbridge.gl.buffer import round_up
 from texbridge.gl.formats import Format
 
+RESIZED_MASK = 0, 0
+
 
 class Target(NamedTuple):
     """All that a plan needs to know of the picture that is written."""
@@ -53,7 +55,7 @@ class Request(NamedTuple):
     hardware: Hardware
     regions: str  # As in Sample.
     has_opacity: bool
-    mask: str | None  # "picture" for one that is resized to the target, or "items" in a paste.
+    mask: Size | None  # That of each item's in a paste, or RESIZED_MASK for one over the target.
     has_background: bool
     is_scaled: bool
 
@@ -116,9 +118,9 @@ def picture_spec(request: Request) -> Spec:
         transfer=options.transfer,
         alpha=colour_alpha,
         over_background=request.has_background,
-        masked=request.mask == "picture",
-        item_masks=request.mask == "items",
-        adds_overlaps=target.is_mask,
+        masked=request.mask == RESIZED_MASK,
+        item_masks=None if request.mask == RESIZED_MASK else request.mask,
+        is_mask=target.is_mask,
         blends=blends,
         compose=compose if keeps_target else "replace",
         dither_levels=_dither_levels(target.format) if options.dither else (0, 0),

@@ -40,6 +40,15 @@ class Buffer(BufferObject):
             with device.guard:
                 send(self, address_of(array), nbytes, offset)
 
+    def discard(self) -> None:
+        """Call inside the guard before refilling a small buffer that a dispatch may still read.
+
+        The driver can then switch to fresh memory where it would have waited. Without this, zink
+        lets the new values overtake that dispatch.
+        """
+        if self.size <= 16 * _MOST_INLINE_BYTES:
+            self.device.gl.InvalidateBufferData(self.name)
+
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
         device = self.device

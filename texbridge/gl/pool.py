@@ -27,7 +27,7 @@ def round_up(value: int, step: int) -> int:
     return -(-value // step) * step
 
 
-@functools.lru_cache(1024)
+@functools.lru_cache(128)
 def padded(nbytes: int) -> int:
     """Add up to an eighth, so that a size that drifts from frame to frame finds its old block."""
     return min(round_up(max(nbytes, 1), max(2 ** nbytes.bit_length() // 16, 256)), MAX_BYTES)

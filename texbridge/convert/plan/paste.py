@@ -41,16 +41,14 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     if len(regions) > MOST_REGIONS:
         raise LimitError(f"There are {len(regions):,} mappings; the limit is {MOST_REGIONS:,}.")
     is_new, size = spec.shade.compose == "replace", spec.store.size
-    # A new picture has nothing to fade into, but masks still thin it out.
-    can_fade = not is_new or spec.shade.adds_overlaps or spec.shade.item_masks
-    are_tiles = can_fade and _cover_all(regions, size)
+    are_tiles = not is_new and _cover_all(regions, size)
     own_regions = regions[pasted.start : max(pasted.stop, 1)]
     job = Job(spec, own_regions, len(pasted), Extent.of(own_regions))
-    earlier = pasted.start if are_tiles and not is_new else 0
-    if earlier and spec.shade.blends:
+    earlier = pasted.start if are_tiles else 0
+    if earlier and (spec.shade.blends or spec.shade.look.auto_range):
         raise BadValueError(
-            "Tiles that are pasted in several calls cannot take opacity= or mask=, since their "
-            "overlaps would be blended twice. Paste them all in one call."
+            "Feathered tiles that are pasted in several calls cannot take opacity=, mask= or an "
+            "automatic range, since each call would apply its own. Paste them all in one call."
         )
     regions = regions[pasted.start - earlier : pasted.start + len(own_regions)]
 
@@ -69,7 +67,7 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
         ("bandSets", (first, first + len(across) * texels)),
         ("setTexels", texels),
         ("earlierRegions", earlier),
-        ("isOpaque", are_tiles or not can_fade),
+        ("isOpaque", is_new or are_tiles),
         ("mostSpan", most_span),
     )
     kernel = _kernel(spec, taps)
@@ -96,7 +94,9 @@ def _cover_all(regions: np.ndarray, size: tuple[int, int]) -> bool:
     boxes = np.ceil(regions[:, columns.REACHED] - 0.5).clip(
         np.tile(whole[:2], 2), np.tile(whole[2:], 2)
     )
-    if regions[:, 3:5].any() or not (boxes == whole).reshape(-1, 2, 2).all(2).any(0).all():
+    if (regions[:, 2] * regions[:, 3]).any() or not (boxes == whole).reshape(-1, 2, 2).all(2).any(
+        0
+    ).all():
         return False
     (xs, x), (ys, y) = (np.unique(boxes[:, axis::2], return_inverse=True) for axis in (0, 1))
     x, y = x.reshape(-1, 2), y.reshape(-1, 2)
@@ -112,22 +112,27 @@ def _within_budget(
     spec = job.spec
     # The lanes of one SIMD vector can lie in three bands, and llvmpipe counts all their rounds.
     budget = spec.hardware.tuning.most_rounds // (3 * spec.store.least_run * serial_groups(spec))
-    budget //= 1 + spec.shade.item_masks
     spans = columns.spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
-    most_span, per_span = float(spans.max()) + 1, filter_width(spec.sample, 1)
-    is_widened = taps == 0 and (spec.sample.antialias or spec.sample.filter == "area")
+    source, masks = spec.fetch.pixels.size, spec.shade.item_masks
+    filters = []  # For each loop: its taps a side without a shrink, the shrinks, and a limit.
+    if not taps:
+        widens = spec.sample.antialias or spec.sample.filter == "area"
+        filters.append((filter_width(spec.sample, 1), spans * widens, max(source)))
+    if masks:
+        ratio = max(masks[0] / source[0], masks[1] / source[1])
+        across_frame = max(np.divide(masks, spec.store.size))
+        filters.append((2, np.maximum(spans * ratio, across_frame), max(masks)))
+    most_span = max((float(shrinks.max()) for _, shrinks, _ in filters), default=0) + 1
     while True:
-        sides = per_span * (np.clip(spans, 1, most_span) if is_widened else np.ones_like(spans)) + 2
-        sides = np.minimum(sides, max(spec.fetch.pixels.size) + 1)
-        rounds = (
-            np.ones_like(sides) if taps and not spec.shade.item_masks else sides * sides
-        ).astype(np.float32)
+        rounds = np.ones(len(regions), np.float32)
+        for width, shrinks, side in filters:
+            rounds += np.minimum(width * np.clip(shrinks, 1, most_span) + 2, side + 1) ** 2
         most = rounds.sum()
         if most + texels > budget:
             most = ((down * rounds) @ across.T.astype(np.float32)).max()
         if most + texels <= budget:
             return most_span, int(most)
-        if most_span <= 1 or not is_widened:
+        if most_span <= 1:
             raise LimitError(
                 "So many of these mappings overlap that one shader cannot average them. Paste them "
                 "in several calls."

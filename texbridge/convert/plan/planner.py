@@ -111,7 +111,7 @@ def _range_passes(job: Job) -> tuple[Pass, ...]:
     uniforms = (
         *spec.fetch.uniforms(),
         *spec.fetch.addresses(),
-        ("scanned", (left, top, int(right), int(bottom))),
+        ("shownPart", (left, top, int(right), int(bottom))),
     )
     return tuple(
         Pass(

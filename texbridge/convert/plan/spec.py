@@ -232,8 +232,8 @@ class Shade(NamedTuple):
     alpha: str = "data"  # What the fourth channel of the shaded pixel is.
     over_background: bool = False
     masked: bool = False  # By a mask that has been resized to the target.
-    item_masks: bool = False  # In a paste, by a mask that lies on each batch item.
-    adds_overlaps: bool = False  # A mask's pasted regions add up, where a picture's are averaged.
+    item_masks: Size | None = None  # In a paste, the size of the mask that each batch item has.
+    is_mask: bool = False  # Whether the output is itself a mask, whose pasted regions join.
     blends: bool = False  # Whether an opacity or a mask applies.
     compose: str = "replace"  # Or "mix" or "over"; see glsl/lib/compose.glsl.
     dither_levels: tuple[int, int] = (0, 0)  # Of red and blue, and of green.
@@ -254,8 +254,8 @@ class Shade(NamedTuple):
             ("COLOUR_ALPHA", self.alpha.upper()),
             ("BACKGROUND", self.over_background),
             ("MASKED", self.masked),
-            ("ITEM_MASKS", self.item_masks),
-            ("ADDS_OVERLAPS", self.adds_overlaps),
+            ("ITEM_MASKS", self.item_masks is not None),
+            ("IS_MASK", self.is_mask),
             ("BLENDS", self.blends),
             ("COMPOSE", self.compose.upper()),
             ("DITHER_LEVELS", self.dither_levels[0]),

@@ -9,7 +9,10 @@ layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
 #include "software/fetch_quad.glsl"
 #endif
 
-uniform ivec4 scanned;  // The part of the source that is shown: left, top, right and bottom.
+uniform ivec4 shownPart;  // Of the source: left, top, right and bottom. A table has one for each item.
+#if REGION_TABLE
+layout(binding = REGION_UNIT) uniform usamplerBuffer regions;
+#endif
 // Floats cannot tell close doubles apart, so a second round measures them from the first's lowest.
 uniform int secondRound;
 
@@ -21,6 +24,13 @@ layout(std430, binding = 1) coherent buffer Extremes {
 void main() {
     ivec2 corner = ivec2(gl_GlobalInvocationID.xy) * ivec2(4, TILE_ROWS);
     selectItem(int(gl_WorkGroupID.z));
+    ivec4 scanned = shownPart;
+#if REGION_TABLE
+    int row = 7 * int(gl_WorkGroupID.z);  // See the struct Region in lib/region.glsl.
+    vec4 picture = uintBitsToFloat(texelFetch(regions, row + 4));
+    bool isEmpty = texelFetch(regions, row + 5) == uvec4(0);
+    scanned = isEmpty ? ivec4(0) : ivec4(picture.xy, min(ceil(picture.zw), vec2(sourceSize)));
+#endif
     if (corner.x >= scanned.z) return;
     float origin = secondRound != 0 ? fromOrdered(~found[0]) : 0.0;
     float low = INFINITY, high = -INFINITY;

@@ -25,82 +25,71 @@ Pixel sampleRegion(Region region, ivec2 at) {
 #endif
 
 #if ITEM_MASKS
-// A float for each pixel of each item's mask. No mask is larger than its item.
-layout(binding = MASK_UNIT) uniform usamplerBuffer itemMasks;
-uniform ivec2 maskSize;
-uniform ivec2 maskItems;  // The mask of item 0, and the step to the next item's.
-
-// An item's mask at an output pixel, through an antialiased bilinear filter.
-float maskOf(Region region, int item, ivec2 at) {
-    Position position = positionOf(region, at);
-    vec2 ratio = vec2(maskSize) / vec2(sourceSize);
-    vec2 centre = (vec2(position.base) + position.fraction) * ratio - 0.5;
-    vec2 width = max(spanOf(region) * ratio, 1.0);
-    ivec2 stride = ivec2(ceil(width / mostSpan));
-    ivec4 bounds = ivec4(floor(region.picture.xy * ratio), ceil(region.picture.zw * ratio - 1e-3) - 1.0);
-    ivec2 first = clamp(ivec2(floor(centre - width)) + 1, bounds.xy, bounds.zw);
-    ivec2 last = clamp(ivec2(ceil(centre + width)) - 1, first, bounds.zw);
-    int start = (maskItems.x + maskItems.y * item) * maskSize.x * maskSize.y;
-    vec2 sum = vec2(0.0);
-    for (int y = first.y; y <= last.y; y += stride.y) {
-        for (int x = first.x; x <= last.x; x += stride.x) {
-            vec2 weights = max(1.0 - abs(vec2(x, y) - centre) / width, 1e-9);
-            int element = start + y * maskSize.x + x;
-            float value = uintBitsToFloat(texelFetch(itemMasks, element >> 2)[element & 3]);
-            sum += weights.x * weights.y * vec2(value, 1.0);
-        }
-    }
-    return sum.x > 0.0 ? min(sum.x / sum.y, 1.0) : 0.0;
-}
+#include "lib/item_masks.glsl"
 #endif
 
-float pasted;  // How much of the target the last sampled pixel replaces.
+// Of the pixel that was last sampled: how much of it the regions cover, and how much of that
+// their masks let through.
+float covered, letThrough;
+
+// Masks join where they overlap, but never let through more than the clearest of them.
+float joined(float weightedMasks, float weights, float clearest) {
+    return min(weightedMasks / clamp(weights, 1e-30, 1.0), clearest);
+}
 
 Pixel sampleAll(ivec2 at) {
     ivec2 sets = bandSets + at / BAND_PIXELS * setTexels;
     Pixel sum = Pixel(0.0);
-    float total = 0.0, unmasked = 0.0, earlier = 0.0, heaviest = 0.0;
+    float weights = 0.0, maskedWeights = 0.0, earlierWeights = 0.0, heaviest = 0.0, clearest = 0.0;
     int texel = 0;
     do {
         uvec4 bits = texelFetch(regions, sets.x + texel) & texelFetch(regions, sets.y + texel);
         while (bits != uvec4(0)) {
             int word = bits.x != 0u ? 0 : bits.y != 0u ? 1 : bits.z != 0u ? 2 : 3;
-            uvec4 chosen = uvec4(equal(ivec4(word), ivec4(0, 1, 2, 3)));
-            uvec4 only = bits * chosen;
-            int item = 128 * texel + 32 * word + findLSB(only.x | only.y | only.z | only.w);
+            uvec4 chosen = uvec4(equal(ivec4(word), ivec4(0, 1, 2, 3))), only = bits * chosen;
+            int index = 128 * texel + 32 * word + findLSB(only.x | only.y | only.z | only.w);
             bits &= bits - chosen;
 
-            selectItem(max(item - earlierRegions, 0));
-            Region region = regionOf(item);
-            float weight = coverageOf(region, at);
+            int item = max(index - earlierRegions, 0);
+            selectItem(item);
+            Region region = regionOf(index);
+            float weight = coverageOf(region, at), mask = 1.0;
             Pixel value = sampleRegion(region, at);
-            bool isEarlier = item < earlierRegions;
-            earlier += isEarlier ? weight : 0.0;
-            heaviest = max(heaviest, isEarlier ? weight : 0.0);
-            bool loses = WHOLE_NUMBERS != 0 && earlier > 0.0 && weight < heaviest;
-            weight = isEarlier || loses ? 0.0 : weight;
-            unmasked += weight;
 #if ITEM_MASKS
-            weight *= maskOf(region, max(item - earlierRegions, 0), at);
+            mask = maskOf(region, item, at);
 #endif
-            total += weight;
+            bool isEarlier = index < earlierRegions;
 #if WHOLE_NUMBERS
             // Labels and IDs cannot be averaged, so the region with the most weight decides.
-            sum = mix(sum, value, bvec4(all(bvec2(weight > 0.0, weight >= heaviest))));
-            heaviest = max(heaviest, weight);
+            bool wins = weight * mask > 0.0 && weight * mask >= heaviest;
+            heaviest = max(heaviest, weight * mask);
+            weight = isEarlier || (earlierRegions > 0 && !wins) ? 0.0 : weight;
+            sum = mix(sum, value, bvec4(wins));
 #else
-            sum += mix(Pixel(0.0), value * weight, bvec4(weight > 0.0));
+            earlierWeights += isEarlier ? weight : 0.0;
+            weight = isEarlier ? 0.0 : weight;
+            sum += mix(Pixel(0.0), value * (weight * mask), bvec4(weight * mask > 0.0));
 #endif
+            weights += weight;
+            maskedWeights += weight * mask;
+            clearest = max(clearest, weight > 0.0 ? (IS_MASK != 0 ? float(value.r) : mask) : 0.0);
         }
     } while (++texel < setTexels);
-    float whole = unmasked + (WHOLE_NUMBERS != 0 ? 0.0 : earlier);
-    pasted = isOpaque == 0 ? min(total, 1.0) : total < whole ? total / whole : float(total > 0.0);
-    if (ADDS_OVERLAPS != 0 && isOpaque == 0) return sum;
-    return WHOLE_NUMBERS != 0 ? sum : sum / max(total, 1e-30);
+
+    float share = earlierWeights > 0.0 ? weights / (weights + earlierWeights) : float(weights > 0.0);
+    covered = isOpaque != 0 ? share : min(weights, 1.0);
+    letThrough = joined(maskedWeights, weights, clearest);
+    if (WHOLE_NUMBERS != 0) return sum;
+    return IS_MASK != 0 ? Pixel(joined(float(sum.r), weights, clearest)) : sum / max(maskedWeights, 1e-30);
+}
+
+float coverageOfLast(int place) {
+    pastedMasks[place] = letThrough;
+    return covered;
 }
 
 #define samplePixel(region, at) sampleAll(at)
-#define COVERAGE(region, at) pasted
+#define COVERAGE(region, at, place) coverageOfLast(place)
 #include "lib/main.glsl"
 
 void main() {

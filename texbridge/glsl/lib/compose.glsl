@@ -9,13 +9,16 @@ layout(binding = MASK_UNIT) uniform usamplerBuffer mask;
 uniform int maskRowTexels;
 #endif
 
-// The mask at four pixels, from the multiple of four at or before `at.x`.
-vec4 maskAround(ivec2 at) {
+vec4 pastedMasks;  // The paste kernel leaves its items' masks here.
+
+// The mask at each pixel of the run that starts at `at`.
+vec4 masksOfRun(ivec2 at) {
 #if MASKED
     vec4 values = uintBitsToFloat(texelFetch(mask, at.y * maskRowTexels + (at.x >> 2)));
+    if (RUN == 1) values = vec4(values[at.x & 3]);
     return min(mix(vec4(0.0), values, greaterThan(values, vec4(0.0))), 1.0);
 #else
-    return vec4(1.0);
+    return ITEM_MASKS != 0 ? pastedMasks : vec4(1.0);
 #endif
 }
 
@@ -45,8 +48,6 @@ Pixel compose(Pixel pixel, float coverage, float masked, Pixel under, ivec2 at) 
 #endif
 #if BACKGROUND
     if (COLOUR_ALPHA == DATA) pixel.a = 1.0;
-    // In a paste, the masks of the items have already gone into the coverage.
-    if (ITEM_MASKS != 0 && COMPOSE == REPLACE) masked = coverage;
     pixel.a = clamp(pixel.a, 0.0, 1.0);
     pixel = overBackground((COLOUR_ALPHA == PREMULTIPLIED ? pixel : premultiplied(pixel)) * masked);
     masked = 1.0;

@@ -22,7 +22,7 @@ Pixel sampleChannels(Region region, ivec2 at) {
 
 // A kernel may define this to say how much of the pixel that it last sampled is covered.
 #ifndef COVERAGE
-#define COVERAGE(region, at) coverageOf(region, at)
+#define COVERAGE(region, at, place) coverageOf(region, at)
 #endif
 
 void convertRun() {
@@ -39,7 +39,7 @@ void convertRun() {
 #else
         samples[i] = sampleChannels(region, unpadded(region, pixel));
 #endif
-        coverage[i] = COVERAGE(region, unpadded(region, pixel));
+        coverage[i] = COVERAGE(region, unpadded(region, pixel), i);
     }
     finishRun(at, item, samples, coverage);
 }

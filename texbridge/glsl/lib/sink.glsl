@@ -34,8 +34,7 @@ void finishRun(ivec2 at, int item, Quad samples, vec4 coverage) {
 #if COMPOSE != REPLACE
     under = loadRun(place);
 #endif
-    vec4 masked = maskAround(at);
-    if (RUN == 1) masked.x = masked[at.x & 3];
+    vec4 masked = masksOfRun(at);
     for (int i = 0; i < RUN; i++) {
         Pixel pixel = shade(samples[i], coverage[i]);
         samples[i] = compose(pixel, coverage[i], masked[i], under[i], at + ivec2(i, 0));
