@@ -228,20 +228,24 @@ def test_a_batch_past_the_real_storage_block(ctx):
     texture.release()
 
 
-def test_a_conversion_that_finds_no_memory_frees_what_is_idle(ctx, device):
+def test_a_conversion_that_finds_no_memory_frees_what_is_idle(ctx):
     picture = noise((50, 70, 3))
     with tb.to_tensor(picture[:9]) as dropped, dropped.bind() as buffer:
         idle = buffer.glo
-    errors, still_there = [], []
+    errors, still_there, deleted = [], [], []
 
     def fail_once(real, *arguments):
-        still_there.append(device.gl.IsBuffer(idle))
+        still_there.append(idle not in deleted)
         return errors.append(0x0505) if len(still_there) == 1 else real(*arguments)
+
+    def delete(real, count, pointer):
+        deleted.append(pointer._obj.value)  # some drivers give the name to the next buffer
+        real(count, pointer)
 
     def report(real):
         return errors.pop() if errors else real()
 
-    with tb.Allocator(), replaced(BufferData=fail_once, GetError=report):
+    with tb.Allocator(), replaced(BufferData=fail_once, GetError=report, DeleteBuffers=delete):
         assert_close(tb.to_tensor(picture).numpy()[0], picture / 255)
     assert still_there[:2] == [1, 0]
 

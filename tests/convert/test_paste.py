@@ -336,3 +336,8 @@ def test_calls_in_flight_keep_their_own_regions(ctx):
     texture = texture_of(ctx, FRAME)
     crops = [tb.to_tensor(texture, roi=np.array([[x, 0, 1, 1]])) for x in range(9)]
     assert_close([each.numpy()[0, 0, 0] for each in crops], FRAME[0, :9])
+    tensor, copies = tb.to_tensor(FRAME), []
+    for value in range(9):
+        tensor.upload(np.full(tensor.shape, value))
+        copies.append(tb.to_tensor(tensor, size=(1, 1), filter="nearest"))
+    assert [each.numpy().max() for each in copies] == list(range(9))

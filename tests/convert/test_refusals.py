@@ -220,7 +220,7 @@ def test_another_context(ctx):
 @pytest.mark.parametrize(
     ("environment", "before", "remedy"),
     [
-        ({"__EGL_VENDOR_LIBRARY_DIRS": "/nonexistent"}, "", "apt-get install libegl1"),
+        ({"__EGL_VENDOR_LIBRARY_FILENAMES": "/nonexistent"}, "", "apt-get install libegl1"),
         (
             {"MESA_GL_VERSION_OVERRIDE": "3.3"},
             "moderngl.create_context(standalone=True, backend='egl')",

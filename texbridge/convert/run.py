@@ -97,7 +97,6 @@ class Runner:
         device = self._device
         if plan.region_table:
             table = scratch_buffer(device, "regions", len(plan.region_table))
-            table.discard()
             table.put(plan.region_table, len(plan.region_table), 0)
             table.bind_texels(units.REGION)
         for purpose, nbytes, unit in plan.work:

@@ -27,7 +27,7 @@ class Buffer(BufferObject):
     No method puts a barrier: whoever writes a buffer with a shader puts one after that.
     """
 
-    _texture = _image = 0
+    _texture = _other_texture = _image = 0
 
     def write(self, array: np.ndarray, offset: int = 0) -> None:
         """Copy `array` in, after the GPU's earlier work. The array is free again at once."""
@@ -39,15 +39,6 @@ class Buffer(BufferObject):
         else:
             with device.guard:
                 send(self, address_of(array), nbytes, offset)
-
-    def discard(self) -> None:
-        """Call inside the guard before refilling a small buffer that a dispatch may still read.
-
-        The driver can then switch to fresh memory where it would have waited. Without this, zink
-        lets the new values overtake that dispatch.
-        """
-        if self.size <= 16 * _MOST_INLINE_BYTES:
-            self.device.gl.InvalidateBufferData(self.name)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
@@ -99,6 +90,9 @@ class Buffer(BufferObject):
         """
         device = self.device
         gl = device.gl
+        # Two textures take turns. If zink sees the same one in two dispatches, it misses that the
+        # second reads the buffer, and lets a later write overtake it.
+        self._texture, self._other_texture = self._other_texture, self._texture
         if self._texture:
             device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
             return
@@ -108,9 +102,11 @@ class Buffer(BufferObject):
                 f"A shader has to read {self.size:,} bytes, but {device.renderer} reaches only "
                 f"{reach:,} of one buffer. Use a smaller batch, size or dtype."
             )
-        self._texture = self._new_texture()
-        device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
-        gl.TexBuffer(GL.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
+        names = self._new_texture(), self._new_texture()
+        for name in names:
+            device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, name)
+            gl.TexBuffer(GL.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
+        self._other_texture, self._texture = names
 
     def bind_range(self, index: int, offset: int, nbytes: int) -> int:
         """Bind bytes as a storage block, inside the guard. Return how far into it they start.

@@ -75,7 +75,6 @@ SIGNATURES = {
     "GetTextureLevelParameteriv": "v uiup",
     "GetTextureParameteriv": "v uup",
     "GetTextureSubImage": "v uiiiiiiiuuip",
-    "InvalidateBufferData": "v u",
     "IsBuffer": "b u",
     "IsEnabled": "b u",
     "IsEnabledi": "b uu",

@@ -66,10 +66,10 @@ class Job:
         )
 
     def storing_pass(
-        self, kernel: Variant, window: Window, fetches: int, own: Uniforms = ()
+        self, kernel: Variant, window: Window, fetches: int, own: Uniforms = (), run: int = 0
     ) -> Pass:
         """Return the pass in which each thread makes one run of a window's pixels."""
-        run = self.spec.store.least_run
+        run = run or self.spec.store.least_run
         shape = -(-self.width // run), len(window.rows), len(window.items) * self.store_groups
         return Pass(
             kernel,

@@ -5,6 +5,7 @@ import functools
 import numpy as np
 
 from texbridge.convert.plan import regions as columns
+from texbridge.convert.plan import software
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import Method, group_for, serial_groups, shaped, variant
 from texbridge.convert.plan.passes import Plan
@@ -29,7 +30,7 @@ def _kernel(spec: Spec, taps: int) -> Variant:
     )
     method = Method("paste", spec.sample.filter, taps, rotated=True)
     own = (*shaped(group_for(spec)), ("BAND_PIXELS", _BAND_PIXELS), ("WHOLE_NUMBERS", is_whole))
-    return variant(spec, method, "kernels/paste.comp", spec.store.least_run, own)
+    return variant(spec, method, "kernels/paste.comp", software.run_of(spec), own)
 
 
 def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
@@ -62,6 +63,9 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     fixed = fixed_taps(spec.sample)
     may_widen = not fixed or (spec.sample.antialias and fixed > 1)
     taps = 0 if may_widen and max(job.extent.span) > 1 + 1e-6 else fixed
+    # Tiles of the target's own resolution need no filter. They stay so from frame to frame.
+    if _are_shifts(regions) and (_cover_all(regions, size) if is_new else are_tiles):
+        taps = 1
     most_span, fetches = _within_budget(job, regions, taps, across, down, texels)
     own = (
         ("bandSets", (first, first + len(across) * texels)),
@@ -73,10 +77,19 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     kernel = _kernel(spec, taps)
     return Plan(
         job.area,
-        tuple((each, (job.storing_pass(kernel, each, fetches, own),)) for each in job.windows()),
-        (_kernel(spec, fixed), _kernel(spec, 0 if may_widen else fixed)),
+        tuple(
+            (each, (job.storing_pass(kernel, each, fetches, own, software.run_of(spec)),))
+            for each in job.windows()
+        ),
+        (kernel, _kernel(spec, fixed), _kernel(spec, 0 if may_widen else fixed)),
         region_table=columns.packed(regions).tobytes() + sets.tobytes(),
     )
+
+
+def _are_shifts(regions: np.ndarray) -> bool:
+    """Say whether several regions only move their pictures, by whole pixels."""
+    is_unscaled = len(regions) > 1 and (regions[:, columns.STEPS] == (1, 0, 0, 1)).all()
+    return bool(is_unscaled and not (regions[:, :2] % 1).any())
 
 
 def _bands(regions: np.ndarray, size: tuple[int, int], axis: int) -> np.ndarray:
@@ -110,8 +123,7 @@ def _within_budget(
 ) -> tuple[float, int]:
     """Return the span past which regions must skip taps, and a pixel's fetches then."""
     spec = job.spec
-    # The lanes of one SIMD vector can lie in three bands, and llvmpipe counts all their rounds.
-    budget = spec.hardware.tuning.most_rounds // (3 * spec.store.least_run * serial_groups(spec))
+    budget = spec.hardware.tuning.most_rounds // (software.run_of(spec) * serial_groups(spec))
     spans = columns.spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
     source, masks = spec.fetch.pixels.size, spec.shade.item_masks
     filters = []  # For each loop: its taps a side without a shrink, the shrinks, and a limit.
@@ -129,7 +141,9 @@ def _within_budget(
             rounds += np.minimum(width * np.clip(shrinks, 1, most_span) + 2, side + 1) ** 2
         most = rounds.sum()
         if most + texels > budget:
-            most = ((down * rounds) @ across.T.astype(np.float32)).max()
+            # The lanes of one SIMD vector can lie in three bands, and all their rounds count.
+            near = across | np.roll(across, 1, 0) | np.roll(across, -1, 0)
+            most = ((down * rounds) @ near.T.astype(np.float32)).max()
         if most + texels <= budget:
             return most_span, int(most)
         if most_span <= 1:
@@ -137,4 +151,4 @@ def _within_budget(
                 "So many of these mappings overlap that one shader cannot average them. Paste them "
                 "in several calls."
             )
-        most_span = max(most_span / 2, 1)
+        most_span = max(most_span * 0.75, 1)

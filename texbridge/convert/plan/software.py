@@ -34,6 +34,12 @@ def _suits(spec: Spec) -> bool:
     return is_plain and spec.fetch.textures == 1 and spec.store.kind != "image"
 
 
+def run_of(spec: Spec) -> int:
+    """Return how many neighbours a thread should make, in a kernel in which they share work."""
+    in_quads = spec.hardware.tuning.software and spec.store.kind != "image"
+    return 4 if in_quads else spec.store.least_run
+
+
 def _fuses(spec: Spec, method: Method) -> bool:
     """Say whether neighbouring output pixels share enough taps to be filtered together."""
     is_sparse = method.filter == "lanczos" and not spec.sample.antialias

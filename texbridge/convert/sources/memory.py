@@ -96,6 +96,5 @@ class ArraySource(Source):
             elements = elements.reshape(*pixels.size[::-1], -1)[copy.rows.start : copy.rows.stop]
         nbytes = copy.capacity if copy else elements.nbytes
         buffer = scratch_buffer(self.device, "source", nbytes)
-        buffer.discard()
         buffer.write(np.ascontiguousarray(elements))
         buffer.bind_texels(units.SOURCE)

@@ -41,7 +41,6 @@ class VideoSource(Source):
         buffer = gather.own_buffer(self._parts)
         if buffer is None:
             buffer = scratch_buffer(self.device, "source", self._offsets[-1])
-            buffer.discard()
             gather.gather(self.device, self._parts, self._offsets, buffer)
         buffer.bind_texels(units.SOURCE)
 

@@ -9,7 +9,8 @@ layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
 #include "software/fetch_quad.glsl"
 #endif
 
-uniform ivec4 shownPart;  // Of the source: left, top, right and bottom. A table has one for each item.
+// The part of the source to scan: left, top, right and bottom. A table has one for each item.
+uniform ivec4 shownPart;
 #if REGION_TABLE
 layout(binding = REGION_UNIT) uniform usamplerBuffer regions;
 #endif

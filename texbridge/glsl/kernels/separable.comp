@@ -125,7 +125,8 @@ vec4 filterAlong(int item, int entry, int origin, int other) {
     do {
         vec4 weights = uintBitsToFloat(texelFetch(weightTable, ++entry));
         for (int i = 0; i < 4; i++) {
-            if (i == 0 || tap + i <= last) sum += weighted(tapValue(item, tap + i, other), weights[i]);
+            if (i > 0 && tap + i > last) continue;
+            sum += weighted(tapValue(item, tap + i, other), weights[i]);
         }
         tap += 4;
     } while (tap <= last);
@@ -134,7 +135,8 @@ vec4 filterAlong(int item, int entry, int origin, int other) {
 
 #if PASS == ROWS
 void main() {
-    int x = outputBox.x + int(gl_GlobalInvocationID.x), line = lines.x + int(gl_GlobalInvocationID.y);
+    int x = outputBox.x + int(gl_GlobalInvocationID.x);
+    int line = lines.x + int(gl_GlobalInvocationID.y);
     int item = int(gl_WorkGroupID.z) / groupCount;
     channelGroup = int(gl_WorkGroupID.z) - item * groupCount;
     selectItem(item);

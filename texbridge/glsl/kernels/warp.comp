@@ -31,7 +31,7 @@ void sumSlice() {
     Region region = regionOf(firstItem + item);
     if (any(greaterThanEqual(at, outputBox.zw))) return;
     slices[firstSlice(item, at) + slice] =
-        sumTaps(region, unpadded(region, at), slice, ivec2(1, sliceCount));
+        sumTaps(region, unpadded(region, at), ivec2(0, slice), ivec2(1, sliceCount));
 }
 
 // The slices are stored under the output pixel itself, even if it is a copy in the padding.
@@ -46,7 +46,7 @@ Pixel samplePixel(Region region, ivec2 at) {
 }
 #else
 Pixel samplePixel(Region region, ivec2 at) {
-    return meanOf(sumTaps(region, at, 0, ivec2(1)));
+    return meanOf(sumTaps(region, at, ivec2(0), ivec2(1)));
 }
 #endif
 

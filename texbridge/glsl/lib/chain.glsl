@@ -35,7 +35,8 @@ vec4 sampleTable(ChainTable table, vec3 coordinate) {
     vec4 edges[4];
     for (int i = 0; i < 4; i++) {
         ivec3 start = low + ivec3(0, i % 2, i / 2);
-        edges[i] = mix(tableEntry(table, start), tableEntry(table, start + ivec3(1, 0, 0)), weight.x);
+        ivec3 next = start + ivec3(1, 0, 0);
+        edges[i] = mix(tableEntry(table, start), tableEntry(table, next), weight.x);
     }
     return mix(mix(edges[0], edges[1], weight.y), mix(edges[2], edges[3], weight.y), weight.z);
 }

@@ -25,7 +25,8 @@ vec4 masksOfRun(ivec2 at) {
 // An 8×8 Bayer matrix, scaled to lie strictly between -0.5 and 0.5.
 float ditherOffset(ivec2 at) {
     int x = at.x ^ at.y, y = at.y;
-    int rank = (x & 1) << 5 | (y & 1) << 4 | (x & 2) << 2 | (y & 2) << 1 | (x & 4) >> 1 | (y & 4) >> 2;
+    int rank = (x & 1) << 5 | (y & 1) << 4 | (x & 2) << 2 | (y & 2) << 1
+        | (x & 4) >> 1 | (y & 4) >> 2;
     return (float(rank) - 31.5) / 64.0;
 }
 

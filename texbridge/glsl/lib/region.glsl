@@ -99,7 +99,9 @@ float coverageOf(Region region, ivec2 at) {
     vec2 centre = vec2(at) + 0.5;
     bvec4 shown = bvec4(greaterThan(centre, region.shown.xy), lessThan(centre, region.shown.zw));
     Position position = positionOf(region, at);
-    vec4 depth = (position.base.xyxy - region.picture + position.fraction.xyxy) * vec4(1, 1, -1, -1);
+    // How far the position lies inside each edge of the picture.
+    vec4 depth = position.base.xyxy - region.picture + position.fraction.xyxy;
+    depth.zw = -depth.zw;
     bool inside = all(greaterThan(depth, vec4(-TIE, -TIE, TIE, TIE)));
     float coverage = float(inside);
 #if SOFT_EDGES

@@ -21,7 +21,7 @@ Pixel samplePixel(Region region, ivec2 at) {
     start -= centre;
     vec4 across = weigh(start.x + vec4(0, 1, 2, 3), 1.0);
     vec4 down = weigh(start.y + vec4(0, 1, 2, 3), 1.0);
-    // Pillow drops the taps outside the picture. OpenCV, which does not antialias, repeats the edge.
+    // Pillow drops the taps outside the picture. OpenCV, with no antialias, repeats the edge.
     const bool DROPS = ANTIALIAS != 0, ISOLATES = ISOLATE != 0 && ROTATED != 0;
     vec4 sum = vec4(0.0);
     float total = 0.0;
@@ -36,7 +36,8 @@ Pixel samplePixel(Region region, ivec2 at) {
             line += weighted(vec4(fetch(tap)), weight);
             lineWeight += weight;
         }
-        if ((DROPS || TWO_PASS != 0) && ROUND_8BIT != 0) line = quantise(line / lineWeight) * lineWeight;
+        const bool ROUNDS = (DROPS || TWO_PASS != 0) && ROUND_8BIT != 0;
+        if (ROUNDS) line = quantise(line / lineWeight) * lineWeight;
         float weight = DROPS && tap.y != first.y + y ? 0.0 : down[y];
         sum += weighted(line, weight);
         total += lineWeight * weight;

@@ -6,8 +6,8 @@ struct Sum {
     float weight;
 };
 
-// Adds up one in every `stride` taps on each axis, from `skip` rows below the first.
-Sum sumTaps(Region region, ivec2 at, int skip, ivec2 stride) {
+// Adds up one in every `stride` taps on each axis, starting `skip` taps after the first.
+Sum sumTaps(Region region, ivec2 at, ivec2 skip, ivec2 stride) {
     // A region that shrinks is filtered along its own axes, so that one side's shrink does not blur
     // the other. On the way back to a picture, those axes are the source's.
     mat2 steps = stepsOf(region);
@@ -23,13 +23,13 @@ Sum sumTaps(Region region, ivec2 at, int skip, ivec2 stride) {
     // Only if the axes are the source's is a row of taps what an 8-bit resize would round.
     bool rounds = ROUND_8BIT != 0 && axes[0].x * axes[0].y == 0.0;
 
-    // The loops test at their end, because llvmpipe finishes a round even after every lane has left.
+    // The loops test at their end, because llvmpipe finishes a round that every lane has left.
     Sum sum = Sum(vec4(0.0), 0.0);
-    int y = taps.y + skip;
+    int y = taps.y + skip.y;
     do {
         vec4 line = vec4(0.0);
         float lineWeight = 0.0;
-        int x = taps.x;
+        int x = min(taps.x + skip.x, taps.z);
         do {
             vec2 offset = vec2(ivec2(x, y) - position.base) - centre, along = offset * axes * scale;
             float weight = weigh(along.xxxx, width.x).x * weigh(along.yyyy, width.y).x;

@@ -22,7 +22,8 @@ void storePixel(ivec3 at, Words words) {
 Quad loadRun(ivec3 at) {
     Words words = Words(uvec4(0), uvec4(0));
     for (int n = 0; n < min(PIXEL_WORDS, 4); n++) words.low[n] = sink[firstWord(at) + n];
-    return Quad(unpackFour(words, SINK_KIND, SINK_BYTES, SINK_ONE), Pixel(0.0), Pixel(0.0), Pixel(0.0));
+    Pixel pixel = unpackFour(words, SINK_KIND, SINK_BYTES, SINK_ONE);
+    return Quad(pixel, Pixel(0.0), Pixel(0.0), Pixel(0.0));
 }
 #else
 void storeElement(int element, Words four, int i) {
@@ -39,7 +40,8 @@ void storeElement(int element, Words four, int i) {
 
 void storePixel(ivec3 at, Words words) {
     for (int channel = 0; channel < SINK_CHANNELS; channel++) {
-        if (isStored(channel)) storeElement(sinkElement(at) + channel * sinkPlaneStride, words, channel);
+        int element = sinkElement(at) + channel * sinkPlaneStride;
+        if (isStored(channel)) storeElement(element, words, channel);
     }
 }
 #endif

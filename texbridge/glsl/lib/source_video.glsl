@@ -2,7 +2,8 @@
 // or R, G, B and alpha, and each is found by its plane, and its offset and step along a row.
 #include "lib/buffer_reads.glsl"
 
-const ivec4 PLANES = ivec4(FRAME_PLANES), OFFSETS = ivec4(FRAME_OFFSETS), STEPS = ivec4(FRAME_STEPS);
+const ivec4 PLANES = ivec4(FRAME_PLANES), OFFSETS = ivec4(FRAME_OFFSETS);
+const ivec4 STEPS = ivec4(FRAME_STEPS);
 
 // Both count samples. A negative stride wraps around.
 uniform uvec4 planeFirst;

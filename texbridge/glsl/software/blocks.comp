@@ -30,25 +30,14 @@ Block sampleBlock(Region region, ivec2 at) {
 
 #if ARGMAX
 Block sampleWinners(Region region, ivec2 at) {
-    Pixel best[ROWS];
-    Block labels;
-    for (int row = 0; row < ROWS; row++) {
-        best[row] = Pixel(-INFINITY);
-        labels.rows[row] = Quad(0.0);
-    }
+    Winners winners[ROWS];
+    for (int row = 0; row < ROWS; row++) winners[row] = noWinners();
     do {
         Block logits = sampleBlock(region, at);
-        for (int row = 0; row < ROWS; row++) {
-            Quad planes = transpose(logits.rows[row]);
-            for (int i = 0; i < 4; i++) {
-                int label = channelGroup * 4 + i;
-                bvec4 wins = label < classCount ? greaterThan(planes[i], best[row]) : bvec4(false);
-                best[row] = mix(best[row], planes[i], wins);
-                labels.rows[row][0] = mix(labels.rows[row][0], Pixel(label), wins);
-            }
-        }
-    } while (++channelGroup * 4 < classCount);
-    for (int row = 0; row < ROWS; row++) labels.rows[row] = transpose(labels.rows[row]);
+        for (int row = 0; row < ROWS; row++) keepWinners(winners[row], logits.rows[row]);
+    } while (nextChannelGroup());
+    Block labels;
+    for (int row = 0; row < ROWS; row++) labels.rows[row] = labelsOf(winners[row]);
     return labels;
 }
 #endif
@@ -80,7 +69,8 @@ void main() {
     } while (++at.y < end);
 #else
     for (int row = 0; row < ROWS; row++) {
-        if (row == 0 || at.y + row < outputBox.w) finishRow(region, at + ivec2(0, row), item, block.rows[row]);
+        ivec2 first = at + ivec2(0, row);
+        if (row == 0 || first.y < outputBox.w) finishRow(region, first, item, block.rows[row]);
     }
 #endif
 }

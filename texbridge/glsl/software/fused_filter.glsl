@@ -27,15 +27,17 @@ Block sampleBlock(Region region, ivec2 at) {
     vec2 reach = filterReach(width), scale = filterScale(width);
     Position position = positionOf(region, at);
     vec2 centre = position.fraction - 0.5, end = centre + step * vec2(3, ROWS - 1);
-    ivec4 taps = tapsBetween(region, position.base, min(centre, end) - reach, max(centre, end) + reach);
-    const vec4 NTH = vec4(0, 1, 2, 3);
-    Taps across = Taps(taps.x, taps.z, position.base.x, (centre.x + step.x * NTH) * scale.x, scale.x, width.x);
-    Taps down = Taps(taps.y, taps.w, position.base.y, (centre.y + step.y * NTH) * scale.y, scale.y, width.y);
+    ivec2 base = position.base;
+    ivec4 taps = tapsBetween(region, base, min(centre, end) - reach, max(centre, end) + reach);
+    vec4 columns = (centre.x + step.x * vec4(0, 1, 2, 3)) * scale.x;
+    vec4 rows = (centre.y + step.y * vec4(0, 1, 2, 3)) * scale.y;
+    Taps across = Taps(taps.x, taps.z, base.x, columns, scale.x, width.x);
+    Taps down = Taps(taps.y, taps.w, base.y, rows, scale.y, width.y);
 
     mat4 sums[ROWS];
     for (int row = 0; row < ROWS; row++) sums[row] = mat4(0.0);
     vec4 rowTotals = vec4(0.0);
-    // The loops test at their end, because llvmpipe finishes a round even after every lane has left.
+    // The loops test at their end, because llvmpipe finishes a round that every lane has left.
     int y = down.first;
     do {
         mat4 lines[LINES_AT_ONCE];  // These source rows share their weights.
@@ -67,7 +69,9 @@ Block sampleBlock(Region region, ivec2 at) {
             vec4 weights = weightsAt(down, y++);
             for (int i = 0; i < 4; i++) {
                 vec4 filtered = quantise(lines[n][i] * totals[i]);
-                for (int row = 0; row < ROWS; row++) sums[row][i] += weighted(filtered, weights[row]);
+                for (int row = 0; row < ROWS; row++) {
+                    sums[row][i] += weighted(filtered, weights[row]);
+                }
             }
             rowTotals += weights;
         }

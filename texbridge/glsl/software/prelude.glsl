@@ -11,4 +11,5 @@
 // Inside a branch or a loop, llvmpipe reads a uniform again for each SIMD lane. So each uniform's
 // declaration is rewritten to this, which copies it once at the start. The factor is always 1, but
 // the compiler cannot know that, so it cannot move the read back to where the value is used.
-#define SETTING(type, name) uniform type name##_; type name = name##_ * int(min(gl_NumWorkGroups.z, 1u))
+#define HIDDEN_ONE int(min(gl_NumWorkGroups.z, 1u))
+#define SETTING(type, name) uniform type name##_; type name = name##_ * HIDDEN_ONE

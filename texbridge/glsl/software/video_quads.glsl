@@ -11,7 +11,8 @@ vec4 readComponent(int component, ivec2 at) {
         int element = OFFSETS[component] + min(i, groups - 1) * step;
         samples[i] = float(readFour(run, element / 4)[element % 4]);
     }
-    return !isShared ? samples : ALIGNED_QUADS == 0 && (at.x & 1) != 0 ? samples.xyyz : samples.xxyy;
+    bool isOdd = ALIGNED_QUADS == 0 && (at.x & 1) != 0;
+    return !isShared ? samples : isOdd ? samples.xyyz : samples.xxyy;
 }
 
 #define HAS_READ_QUAD
