@@ -231,3 +231,16 @@ def test_to_av_without_pyav(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(tb.TexbridgeError, match="pip install av"):
         tb.Yuv(bytes(12), (4, 2)).to_av()
+
+
+def test_vuyx_has_ffmpegs_byte_order(ctx, tuning):
+    codes = random_codes("yuv444p", (13, 7))
+    planar = tb.Yuv(pack("yuv444p", *codes), (13, 7), "yuv444p").to_av()
+    (plane,) = planar.reformat(format="vuyx").planes
+    frame = tb.Yuv(bytes(plane), (13, 7), "vuyx", stride=plane.line_size)
+    picture = decode("yuv444p", *codes)
+    assert_allclose(tb.to_tensor(frame).numpy()[0], picture, 0, 1e-6)
+
+    picture = picture.astype(np.float32)
+    written = tb.to_yuv(picture, "vuyx").to_av().reformat(format="yuv444p")
+    assert_array_equal(written.to_ndarray(), tb.to_yuv(picture, "yuv444p").numpy())

@@ -20,11 +20,14 @@ FORMATS = [
     *(f"yuv{c}p{depth}" for c in ("420", "422", "444") for depth in ("", "10le", "12le", "16le")),
     *("yuv440p", "yuv420p9le", "yuv444p14le", "yuyv422", "uyvy422", "yvyu422", "y210le"),
     *("p010le", "p012le", "p016le", "p210le", "p216le", "p410le", "p416le"),
+    "vuyx",
 ]
 
 
 def traits(format):
     """Return a format's bits, and the rows and columns of pixels that share their chroma."""
+    if format == "vuyx":
+        return 8, _CHROMA_BLOCKS["444"]
     if format in _NV:
         return 8, _CHROMA_BLOCKS[_NV[format]]
     if match := re.fullmatch(r"[py](\d)(\d\d)le", format):
@@ -56,10 +59,15 @@ def pack(format, y, u, v):
         planes = [y, v, u]
     elif format[0] in "np":
         planes = [y, weave(v, u) if format in ("nv21", "nv42") else weave(u, v)]
+    elif format == "vuyx":
+        planes = [weave(v, u, y, np.zeros_like(y))]
     elif format == "uyvy422":
         planes = [weave(u, left, v, right)]
+    elif format == "yvyu422":
+        planes = [weave(left, v, right, u)]
     else:
-        planes = [weave(left, v, right, u) if format == "yvyu422" else weave(left, u, right, v)]
+        assert re.fullmatch(r"yuyv422|y2\d\dle", format), f"the oracle cannot pack {format}"
+        planes = [weave(left, u, right, v)]
     shift = 16 - bits if re.match(r"[py]\d", format) else 0
     return [(plane << shift).astype("u1" if bits == 8 else "<u2") for plane in planes]
 

@@ -104,6 +104,7 @@ def _formats() -> Iterator[PixelFormat]:
     yield yuv("nv24", "y uv", "444")
     yield yuv("nv42", "y vu", "444")
     yield yuv("yv12", "y v u", "420")  # FFmpeg has no name for this one.
+    yield yuv("vuyx", "vuyx", "444")  # The fourth byte is unused.
     for order in ("yuyv", "uyvy", "yvyu"):
         yield yuv(f"{order}422", order, "422")
     for order in ("rgb", "bgr"):

@@ -87,7 +87,7 @@ def _orientation(frame: Any) -> Orientation:
     if stored is None:
         return Orientation()
     # The stored point (p, q) is shown at (a p + c q, b p + d q).
-    a, b, _, c, d = np.frombuffer(stored, np.int32)[:5].tolist()
+    a, b, _, c, d = np.frombuffer(bytes(stored), np.int32)[:5].tolist()
     straight, crossed = abs(a) + abs(d), abs(b) + abs(c)
     if 100 * crossed <= straight:
         return Orientation(False, a < 0, d < 0)
