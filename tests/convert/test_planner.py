@@ -13,8 +13,8 @@ from support.pictures import assert_close, noise, texture_of
 from support.planning import dispatches
 from support.windows import ROOT
 from texbridge.convert import keywords, run
-from texbridge.convert.geometry import place, whole_picture
 from texbridge.convert.picture_options import PictureOptions
+from texbridge.convert.placement import place, whole_picture
 from texbridge.convert.plan.elements import Element
 from texbridge.convert.plan.planner import plan
 from texbridge.convert.plan.spec import Hardware, Pixels

@@ -1,4 +1,4 @@
-"""Regions, and where a tensor lies on its source. The shader and the user get the same numbers."""
+"""Regions of a source, and the mappings between a source and its tensor."""
 
 import itertools
 import operator
@@ -10,16 +10,14 @@ from typing import Any, overload
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert.fitting import Fitting
 from texbridge.convert.fitting import Size as Size
-from texbridge.convert.options import flipped_axes
 from texbridge.errors import BadTypeError, BadValueError, LimitError
 
 Box = tuple[float, float, float, float]  # Left, top, right and bottom.
 Affine = tuple[float, float, float, float, float, float]  # A corner, a step across, a step down.
 
-_FARTHEST = 2.0**24
-_LEAST = np.array([-_FARTHEST, -_FARTHEST, 0, 0, -_FARTHEST])
+FARTHEST = 2.0**24  # The limit on a region's position and sides, in pixels.
+_LEAST = np.array([-FARTHEST, -FARTHEST, 0, 0, -FARTHEST])
 _MOST_TILES = 2**20
 
 
@@ -57,13 +55,13 @@ class Roi(Versioned):
         ):
             fields.update({name: checks.number(f"Roi: {name}", fields[name]) for name in fields})
             x, y, width, height, angle = fields.values()
-        if width < 1 / _FARTHEST or height < 1 / _FARTHEST:
+        if width < 1 / FARTHEST or height < 1 / FARTHEST:
             raise BadValueError(
                 f"{self} is empty; expected a width and a height above 0. For a detector's boxes, "
                 "which may be empty, use Roi.from_xyxy()."
             )
-        if max(abs(x), abs(y), width, height) > _FARTHEST:
-            raise BadValueError(f"{self} passes the limit of {_FARTHEST:,.0f} pixels.")
+        if max(abs(x), abs(y), width, height) > FARTHEST:
+            raise BadValueError(f"{self} passes the limit of {FARTHEST:,.0f} pixels.")
 
     @staticmethod
     def from_xyxy(boxes: Any) -> np.ndarray:
@@ -129,12 +127,12 @@ def region_array(roi: Any) -> tuple[np.ndarray, bool]:
         )
     rows = np.zeros((given.size // given.shape[-1], 5))
     rows[:, : given.shape[-1]] = given
-    is_valid = (rows <= _FARTHEST) & (rows >= _LEAST)
+    is_valid = (rows <= FARTHEST) & (rows >= _LEAST)
     if not is_valid.all():
         index = int(is_valid.argmin()) // 5
         raise BadValueError(
             f"Region {index} is {rows[index].tolist()}; expected finite numbers up to "
-            f"{_FARTHEST:,.0f}, and a width and a height that are not negative."
+            f"{FARTHEST:,.0f}, and a width and a height that are not negative."
         )
     return rows, given.ndim == 2
 
@@ -189,7 +187,7 @@ class Mappings(Versioned, Sequence[Mapping]):
 
     @classmethod
     def of(cls, mappings: Sequence[Mapping]) -> "Mappings":
-        """Stack mappings, which must not be none."""
+        """Stack one or more mappings."""
         sizes = {(each.source_size, each.size) for each in mappings}
         if len(sizes) > 1:
             raise BadValueError("These mappings do not all have one source_size and one size.")
@@ -247,81 +245,3 @@ def _coordinates(values: Any, count: int) -> np.ndarray:
 
 def _apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
-
-
-def whole_picture(size: Size) -> np.ndarray:
-    return np.array([[0, 0, *size, 0]], np.float64)
-
-
-def rotations(rois: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the cosine and the sine of each region's angle. Those of quarter turns are exact."""
-    radians = np.radians(rois[:, 4] % 360)
-    return np.cos(radians).round(15), np.sin(radians).round(15)
-
-
-def _with_long_axes_aligned(fitting: Fitting, rois: np.ndarray) -> np.ndarray:
-    """Return regions that cover the same pixels. Those that are to be rotated lie on their side."""
-    x, y, width, height, angle = rois.T
-    shift = (width - height) / 2
-    on_side = np.column_stack([x + shift, y - shift, height, width, angle - 90])
-    return np.where(np.reshape(fitting.rotates(width, height), (-1, 1)), on_side, rois)
-
-
-def place(
-    fitting: Fitting,
-    rois: np.ndarray,
-    offered: Size | None = None,
-    flip: str | None = None,
-    *,
-    without_margin: bool = False,
-) -> tuple[Size, np.ndarray, np.ndarray]:
-    """Lay each region on a tensor. `offered` serves where the options give no size.
-
-    Returns the tensor's size and, for each region, its affine map from the tensor to the source and
-    the box that it fills in the tensor. In a crop, that box reaches outside the tensor. It holds
-    the region's margin too, unless `without_margin` is set.
-    """
-    if fitting.align_long_axis:
-        rois = _with_long_axes_aligned(fitting, rois)
-    # Each array here has a column for each region, because NumPy is slow on many short rows.
-    fields = rois.T.copy()
-    corner, sides, is_empty = fields[:2], fields[2:4], None
-    if sides.min(initial=1) < 1 / _FARTHEST:
-        is_empty = sides.min(0) < 1 / _FARTHEST
-        sides[:, is_empty] = sides.max(1, keepdims=True).clip(1)
-    size: Any = fitting.fixed_size(offered)
-    affines, filled = np.zeros((6, len(rois))), np.zeros((4, len(rois)))
-    start, step = affines[:2], affines[2::3]  # In the region's own pixels, until it is rotated.
-    if size and (fitting.is_plain_stretch or not len(rois)):
-        filled[2], filled[3] = size
-        np.divide(sides, filled[2:], out=step)
-    else:
-        placements = [
-            fitting.placement(w, h, offered) for w, h in zip(*sides.tolist(), strict=True)
-        ]
-        sizes: set[Size | None] = {each.size for each in placements} or {offered}
-        if len(sizes) > 1 or (size := sizes.pop()) is None:
-            raise BadValueError("These regions do not have one size between them; pass size=.")
-        table = np.array([each[1] + each[2] + each[3] for each in placements])
-        offset, resized, window_corner, window_size = table.T.reshape(4, 2, -1)
-        filled[:2], filled[2:] = offset, offset + resized
-        step[:] = window_size / resized
-        start[:] = window_corner - offset * step
-        if without_margin and fitting.margin:
-            filled[:2] = np.floor((-start / step).round(6))
-            filled[2:] = np.ceil(((sides - start) / step).round(6))
-    for axis, is_flipped in enumerate(flipped_axes(flip)):
-        if is_flipped:
-            start[axis] += step[axis] * size[axis]
-            step[axis] *= -1
-            filled[axis::2] = size[axis] - filled[[axis + 2, axis]]
-    if is_empty is not None:
-        filled[:, is_empty] = 0
-    if fields[4].any():
-        cos, sin = rotations(rois)
-        start -= sides / 2
-        x, y = affines[0::2].copy(), affines[1::2].copy()
-        affines[0::2], affines[1::2] = cos * x - sin * y, sin * x + cos * y
-        start += sides / 2
-    start += corner
-    return size, affines.T, filled.T

@@ -5,14 +5,13 @@ import reprlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from texbridge import checks
 from texbridge.convert.geometry import Mapping, Mappings, Size
 from texbridge.convert.lookups import NO_LOOKUP, open_lookup
+from texbridge.convert.masks import ItemMasks, count_masks, mask_items, mask_tensor, normalised_mask
 from texbridge.convert.options import remembered
 from texbridge.convert.picture_options import check_opacity, picture_options
-from texbridge.convert.picture_regions import fit_frame, picture_regions
+from texbridge.convert.picture_regions import picture_regions
 from texbridge.convert.picture_spec import (
     RESIZED_MASK,
     Request,
@@ -30,15 +29,12 @@ from texbridge.convert.sinks.buffer import BufferSink
 from texbridge.convert.sources.base import batch_index
 from texbridge.convert.sources.levels import refuse_wide_integers
 from texbridge.convert.sources.opening import open_source
-from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.values import Values
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl import barriers
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS
-from texbridge.gl.kernel import Uniforms
 from texbridge.gl.scratch import scratch_buffer
-from texbridge.tensor.tensor import Tensor
 
 _NO_VALUES, _NO_OPTIONS = Values(), picture_options()
 _checked_values = remembered(Values.checked)
@@ -50,26 +46,6 @@ class _Prepared(NamedTuple):
     params: Params
     plan: Plan | None  # None for a sequence of mappings, whose plan is made anew for each call.
     shows_integers: bool  # Whether unscaled integers go where 0..1 is expected.
-
-
-class _ItemMasks(NamedTuple):
-    """In a paste, a mask for each batch item."""
-
-    values: Tensor
-    size: Size
-    items: tuple[int, int]  # The mask of the first item, and the step to the next item's.
-    spans_frame: bool  # Whether each lies over the whole frame, and not on its item.
-
-    def uniforms(self, request: Request, frame: Size) -> Uniforms:
-        place = np.zeros(4)
-        if self.spans_frame:
-            corner, step, _ = fit_frame(request, frame, True)
-            place = np.concatenate([corner, step]) * np.tile(np.divide(self.size, frame), 2)
-        return (
-            ("maskSize", self.size),
-            ("maskItems", self.items),
-            ("maskFrame", tuple(place.tolist())),
-        )
 
 
 _spec = functools.lru_cache(256)(picture_spec)
@@ -85,7 +61,10 @@ def _plan(request: Request, frame: Size, mapping: Mapping | None) -> Plan:
 def _prepared(
     frame: Size, mapping: Mapping | None, values: Values, wide_range: bool, *fields: Any
 ) -> _Prepared:
-    """`fields` are the first of a Request's. A steady frame pays for this one lookup alone."""
+    """Return all that a call needs from the planner, so that a steady frame costs one lookup.
+
+    `fields` are those of a Request, up to `mask`.
+    """
     request = Request(*fields, values.background is not None, values.is_scaled)  # type: ignore[call-arg]
     spec = _spec(request)
     params = picture_params(spec, request, values, wide_range)
@@ -173,9 +152,10 @@ class PictureCall:
             opacity = 1.0
         elif type(opacity) is not float or not 0 <= opacity <= 1:
             opacity = check_opacity(opacity)
+        # These are the last three fields of Params, and no part of any cache key.
         self._changing = opacity, _checked_feather(feather, mapping) if feather else 0.0, layer
         self._mask: PictureCall | None = None
-        self._item_masks: _ItemMasks | None = None
+        self._item_masks: ItemMasks | None = None
         if mask is None:
             if mask_mapping is not None:
                 raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
@@ -185,46 +165,25 @@ class PictureCall:
     def _open_mask(
         self, mask: Any, mapping: Any, batch: Any, layer: int, target_size: Size | None
     ) -> None:
-        options, own = self.options, self.source.pixels
+        """Open a mask in one of the two ways that masks.py describes."""
+        options, pictures = self.options, self.source.pixels
         mapping = None if mapping is None else _checked_mapping(mapping)
-        sequence = self.mapping if mapping is None else mapping
-        shape = tuple(getattr(mask, "shape", ()))
-        if isinstance(sequence, Sequence) and len(shape) == 3 and shape[2] > 1:
-            shape = (*shape, 1)  # A mask for each item, as detectors give them.
-            mask = (
-                mask.reshape(shape, layout="NHWC") if isinstance(mask, Tensor) else mask[..., None]
-            )
-        if mapping is not None and not mapping:  # No mask lets anything through.
-            mask, mapping, shape = np.zeros((1, 1), np.float32), None, ()
+        mask, mapping = normalised_mask(mask, mapping, self.mapping)
         shaping = {"fit": options.fit, "flip": options.flip, "origin": options.origin}
         call = PictureCall(self.device, mask, None, filter="bilinear", **shaping)
-        pixels = call.source.pixels
-        if pixels.channels != 1:
-            raise BadValueError(
-                f"The mask has {pixels.channels} channels{pixels.read_as}; expected one. Pick it "
-                "with tb.to_tensor(mask, channels=...)."
-            )
-        count = shape[0] if len(shape) == 4 else pixels.layers
+        count, size = count_masks(mask, call.source.pixels), call.source.pixels.size
         # A mask lies where the tensor does, unless it has the size of the whole frame instead.
-        spans_frame = own.size != pixels.size and pixels.size in (self.frame, target_size)
-        if (
-            mapping is None
-            and isinstance(self.mapping, Mappings)
-            and (count > 1 or not spans_frame)
-        ):
-            if count not in (1, own.layers, len(self.mapping)):
-                raise BadValueError(f"There are {count} masks for {len(self.mapping)} mappings.")
-            if pixels.element.is_integer:
-                refuse_wide_integers(call.source)
-            masks = to_tensor(mask, dtype="float32", origin=options.origin)  # type: ignore[arg-type]
-            items = (0, 0) if count == 1 else (layer if count == own.layers else 0, 1)
-            self._item_masks = _ItemMasks(masks, pixels.size, items, spans_frame)
+        spans_frame = pictures.size != size and size in (self.frame, target_size)
+        lies_on_items = mapping is None and (count > 1 or not spans_frame)
+        if lies_on_items and isinstance(self.mapping, Mappings):
+            items = mask_items(count, pictures.layers, len(self.mapping), layer)
+            values = mask_tensor(mask, call.source, options.origin)
+            self._item_masks = ItemMasks(values, size, items, spans_frame)
             return
         if isinstance(mapping, Mappings):
             batch = None
         elif mapping is None and not spans_frame:
             mapping = self.mapping
-        # Any other mask is resized to the target by a conversion of its own.
         if count > 1 or mapping is not None:
             batch = batch if count > 1 else 0
             call = PictureCall(

@@ -5,18 +5,16 @@ import functools
 import numpy as np
 
 from texbridge.convert.fitting import Fitting
-from texbridge.convert.geometry import Mappings, Size, place, whole_picture
+from texbridge.convert.geometry import Mappings, Size
 from texbridge.convert.picture_spec import Request
-from texbridge.convert.plan import regions as columns
+from texbridge.convert.placement import place, whole_picture
+from texbridge.convert.plan.regions import FAR, MARGINS, PICTURE, REACHED, STEPS, new_regions
 from texbridge.errors import BadValueError
 
-_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]  # Of a box, clockwise from its top left.
-_EDGE_ENDS = [
-    [3, 0],
-    [0, 1],
-    [1, 2],
-    [2, 3],
-]  # The corners of its left, top, right and bottom edge.
+# These index a (left, top, right, bottom) box to give its corners, clockwise from the top left.
+_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
+# These index those corners to give the two ends of the left, top, right and bottom edge.
+_EDGE_ENDS = [[3, 0], [0, 1], [1, 2], [2, 3]]
 
 
 def picture_regions(request: Request, frame: Size, mappings: Mappings | None) -> np.ndarray:
@@ -29,8 +27,8 @@ def picture_regions(request: Request, frame: Size, mappings: Mappings | None) ->
     if mappings is None:
         ratio = np.divide(pixels.size, frame)
         affine = np.array([[*origin * ratio, step[0] * ratio[0], 0, 0, step[1] * ratio[1]]])
-        regions = columns.new_regions(affine, (0, 0, *pixels.size), shown, target.size)
-        regions[:, columns.REACHED] = shown
+        regions = new_regions(affine, (0, 0, *pixels.size), shown, target.size)
+        regions[:, REACHED] = shown
         return regions
 
     # A model's output often has fewer pixels than its input, or more.
@@ -45,31 +43,33 @@ def picture_regions(request: Request, frame: Size, mappings: Mappings | None) ->
     affines = np.hstack([-(start[:, None] @ backward)[:, 0], backward.reshape(-1, 4)])
     pictures = mappings.contents * np.tile(pixels.size, 2) / np.tile(mappings.size, 2)
     corners = start[:, None] + pictures[:, _CORNERS] @ forward
-    regions = columns.new_regions(affines, pictures, shown, target.size)
+    regions = new_regions(affines, pictures, shown, target.size)
 
     # An edge on or beyond the frame's border has nothing to fade into.
     ends = corners[:, _EDGE_ENDS]
     is_outer = (ends.max(2) <= shown[:2] + 1e-6) | (ends.min(2) >= shown[2:] - 1e-6)
-    regions[:, columns.MARGINS] = is_outer.any(2) * columns.FAR
+    regions[:, MARGINS] = is_outer.any(2) * FAR
     # Antialiasing lets a slanted edge touch the pixels next to it.
     fringe = (forward[:, 0, 0] * forward[:, 0, 1] != 0)[:, None]
     reached = np.hstack([corners.min(1) - fringe, corners.max(1) + fringe]).round(6)
     reached = reached.clip(np.tile(shown[:2], 2), np.tile(shown[2:], 2))
-    regions[:, columns.REACHED] = reached
-    is_empty = (pictures[:, 2:] <= pictures[:, :2]).any(1) | (reached[:, 2:] <= reached[:, :2]).any(
-        1
-    )
+    regions[:, REACHED] = reached
+    is_empty = ((pictures[:, 2:] <= pictures[:, :2]) | (reached[:, 2:] <= reached[:, :2])).any(1)
     if is_empty.any():
         regions[is_empty] = 0
-        regions[is_empty, columns.STEPS] = 1, 0, 0, 1
-        regions[is_empty, columns.PICTURE] = 0, 0, 1, 1
-        regions[is_empty, columns.REACHED] = *target.size, 0, 0
+        regions[is_empty, STEPS] = 1, 0, 0, 1
+        regions[is_empty, PICTURE] = 0, 0, 1, 1
+        regions[is_empty, REACHED] = *target.size, 0, 0
     return regions
 
 
 @functools.lru_cache(256)
 def fit_frame(request: Request, frame: Size, is_mapped: bool) -> tuple[np.ndarray, ...]:
-    """Return the target's corner in the frame, its steps there, and its box that shows it."""
+    """Fit a frame to the target, by the call's `fit` and `flip`.
+
+    Returns the point of the frame that lies at the target's top left corner, how far one target
+    pixel moves in the frame along x and y, and the box of the target that the frame fills.
+    """
     options, pixels, _, target, *_ = request
     (width, height), (across, down) = frame, target.viewport_size
     is_enlarged = is_mapped and across % width == 0 and across // width * height == down

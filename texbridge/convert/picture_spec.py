@@ -31,22 +31,22 @@ class Target(NamedTuple):
     """All that a plan needs to know of the picture that is written."""
 
     kind: str  # As in Store.
-    size: Size  # Of the part that is written: the viewport, less what lies outside the texture.
+    size: Size  # The size of the part of the viewport that lies inside the texture.
     format: Format
     viewport_size: Size
     is_new: bool = False  # Then it has no pixels to keep or to blend over.
     is_screen: bool = False  # Then nothing shows through it, and bars are black.
-    is_source: bool = False
-    wants_straight: bool = False
+    is_source: bool = False  # The call also reads this picture as its source.
+    wants_straight: bool = False  # The result must have straight alpha, as a Pillow image does.
     corner: Size = (0, 0)  # The texel at which the written part starts.
     cut: Size = (0, 0)  # The columns and rows that the viewport loses at its left and its top.
-    row_length: int = 0  # Of the buffer, where it is more than the width in whole quads.
+    row_length: int = 0  # The pixels in a buffer's row. 0 means the width, rounded up to four.
     is_padded: bool = True  # Whether RGB takes four channels in the buffer, as in a texture.
-    is_mask: bool = False
+    is_mask: bool = False  # The result is the mask of another conversion.
 
 
 class Request(NamedTuple):
-    """All that a Spec follows from."""
+    """Everything that decides a Spec."""
 
     options: PictureOptions
     pixels: Pixels
@@ -55,7 +55,9 @@ class Request(NamedTuple):
     hardware: Hardware
     regions: str  # As in Sample.
     has_opacity: bool
-    mask: Size | None  # That of each item's in a paste, or RESIZED_MASK for one over the target.
+    # The size of the masks where each pasted item has one, RESIZED_MASK where a single mask was
+    # resized to the target beforehand, and None where there is no mask.
+    mask: Size | None
     has_background: bool
     is_scaled: bool
 

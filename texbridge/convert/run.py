@@ -75,13 +75,14 @@ class Runner:
         if plan.work or plan.region_table or plan.range_passes:
             self._set_up(plan, kernels, source, params, work)
         for window, passes in plan.steps:
-            changing = sink.open(window), lookup, plan.region_uniforms
+            first_element = sink.open(window)
+            bindings = first_element, lookup, plan.region_uniforms
             for each in passes:
                 kernel = kernels[each.kernel]
-                if kernel.loaded[2] != changing:
-                    kernel.loaded[2] = None
-                    kernel.set((("sinkFirst", changing[0]), *lookup, *plan.region_uniforms))
-                    kernel.loaded[2] = changing
+                if kernel.last_bindings != bindings:
+                    kernel.last_bindings = None
+                    kernel.set((("sinkFirst", first_element), *lookup, *plan.region_uniforms))
+                    kernel.last_bindings = bindings
                 self._dispatch(kernel, each, source, params, work)
             sink.close(window)
 
@@ -115,7 +116,7 @@ class Runner:
             def fill_weights() -> Buffer:
                 work["weights"] = Buffer(device, plan.weight_bytes)
                 for each in plan.weight_passes:
-                    kernels[each.kernel].loaded[2] = None
+                    kernels[each.kernel].last_bindings = None
                     kernels[each.kernel].set(plan.region_uniforms)
                     self._dispatch(kernels[each.kernel], each, source, params, work)
                 return work["weights"]
@@ -131,15 +132,14 @@ class Runner:
         if each.writes:
             purpose, offset, nbytes = each.writes
             work[purpose].bind_range(units.WORK_BINDING, offset, nbytes)
-        loaded = kernel.loaded
-        if loaded[0] is not each:
-            loaded[0] = None  # An interrupt must not leave a stale record.
+        if kernel.last_pass is not each:
+            kernel.last_pass = None  # An interrupt must not leave a stale record.
             kernel.set(each.uniforms)
-            loaded[0] = each
-        if loaded[1] is not params:
-            loaded[1] = None
+            kernel.last_pass = each
+        if kernel.last_params is not params:
+            kernel.last_params = None
             kernel.set(zip(UNIFORM_NAMES, params, strict=False))
-            loaded[1] = params
+            kernel.last_params = params
         if each.barrier:
             self._device.gl.MemoryBarrier(each.barrier)
         kernel.dispatch(*each.groups)

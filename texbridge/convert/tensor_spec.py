@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from texbridge.convert.geometry import Size, rotations
-from texbridge.convert.plan import regions as columns
+from texbridge.convert.geometry import Size
+from texbridge.convert.placement import rotations
 from texbridge.convert.plan.elements import Element
 from texbridge.convert.plan.params import Params
+from texbridge.convert.plan.regions import FAR, PICTURE, SHOWN, new_regions
 from texbridge.convert.plan.spec import (
     GREY,
     ONE,
@@ -48,21 +49,21 @@ class Form(NamedTuple):
 
 
 class Traits(NamedTuple):
-    """What the plan depends on, of the options whose numbers may change on every frame."""
+    """The facts about scale, bias, pad and background that shape a plan, without their numbers."""
 
     is_scaled: bool
     pad_mode: str
     has_background: bool
     insists_on_background: bool  # It was passed to this call, and did not come with a Transform.
-    has_large_pad: bool = False  # Whether float32 could round it.
+    has_large_pad: bool = False  # The pad is so large that float32 could round it.
 
 
 class Request(NamedTuple):
-    """All that a Spec follows from, but for the Transform."""
+    """Everything besides the Transform that decides a Spec."""
 
     pixels: Pixels
     traits: Traits
-    offered: Form | None  # By out=.
+    offered: Form | None  # The form of out=, which supplies what no option gives.
     to_channel: int | None
     hardware: Hardware
     is_texture_list: bool
@@ -260,17 +261,16 @@ def _alpha(
 
 def _depth(depth: Depth) -> tuple[str, tuple[float, float]]:
     near, far = (depth.far, depth.near) if depth.reversed_z else (depth.near, depth.far)
-    return depth.projection, (1 / near, 1 / far) if depth.projection == "perspective" else (
-        near,
-        far,
-    )
+    # In perspective, stored depth is linear in the reciprocal of the distance.
+    ends = (1 / near, 1 / far) if depth.projection == "perspective" else (near, far)
+    return depth.projection, ends
 
 
 def tensor_regions(
     spec: Spec, transform: Transform, rois: np.ndarray, affines: np.ndarray, filled: np.ndarray
 ) -> np.ndarray:
-    """Return the planner's regions, for what `geometry.place` gave."""
-    size, far = spec.fetch.pixels.size, columns.FAR
+    """Return the planner's regions, for what `placement.place` gave."""
+    size, far = spec.fetch.pixels.size, FAR
     if spec.fetch.quarter_turn:
         # The source's (x, y) is (height - y, x) in the rotated picture.
         affines = affines[:, [1, 0, 3, 2, 5, 4]] * ((-1, 1) * 3) + (size[1], 0, 0, 0, 0, 0)
@@ -280,7 +280,7 @@ def tensor_regions(
         readable = x, y, x + width, y + height
     else:
         readable = (-far, -far, far, far) if spec.fetch.border else (0, 0, *size)
-    regions = columns.new_regions(affines, readable, filled, spec.store.size)
+    regions = new_regions(affines, readable, filled, spec.store.size)
     if spec.sample.isolate:
         cos, sin = np.abs(rotations(rois)).reshape(2, -1, 1)
         half = (cos * rois[:, 2:4] + sin * rois[:, 3:1:-1]) / 2
@@ -288,8 +288,8 @@ def tensor_regions(
         boxes = np.hstack([centre - half, centre + half]).round(6)
         boxes = boxes.clip(readable[:2] * 2, readable[2:] * 2)
         is_inside = (boxes[:, 2:].astype(np.float32) > boxes[:, :2].astype(np.float32)).all(1)
-        regions[is_inside, columns.PICTURE] = boxes[is_inside]
-        regions[~is_inside, columns.SHOWN] = 0
+        regions[is_inside, PICTURE] = boxes[is_inside]
+        regions[~is_inside, SHOWN] = 0
     return regions
 
 

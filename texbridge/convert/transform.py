@@ -10,16 +10,9 @@ import numpy as np
 from texbridge import checks
 from texbridge.convert import options
 from texbridge.convert.fitting import Fitting
-from texbridge.convert.geometry import (
-    Mapping,
-    Mappings,
-    Roi,
-    Versioned,
-    place,
-    region_array,
-    whole_picture,
-)
+from texbridge.convert.geometry import Mapping, Mappings, Roi, Versioned, region_array
 from texbridge.convert.keywords import TransformKeywords
+from texbridge.convert.placement import place, whole_picture
 from texbridge.convert.sources.opening import size_of
 from texbridge.convert.values import Values, with_displaced
 from texbridge.errors import BadTypeError, BadValueError

@@ -39,8 +39,11 @@ class Kernel:
             for name in source.uniform_names
         }
         self._values: dict[str, Any] = {}
-        # The sets of uniforms that were last loaded, for callers that skip unchanged ones.
-        self.loaded: list[object] = [None] * 3
+        # A conversion's uniforms come from three places. convert/run.py notes here what each
+        # last gave, and skips one that has not changed.
+        self.last_pass: object = None
+        self.last_params: object = None
+        self.last_bindings: object = None
         self.dispatch = shader.mglo.run
 
     def set(self, uniforms: Iterable[tuple[str, Any]]) -> None:

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan.method import GROUP, grid, group_for
 from texbridge.convert.plan.passes import WHOLE_SOURCE, Pass, SourcePart, Window
-from texbridge.convert.plan.regions import Extent
+from texbridge.convert.plan.regions import Extent, reached_area
 from texbridge.convert.plan.spec import Spec
 from texbridge.convert.plan.windows import windows
 from texbridge.gl.kernel import MOST_GROUPS, Uniforms
@@ -24,7 +23,7 @@ class Job:
         size = spec.store.size
         # A target that is composed with keeps its pixels wherever no region reaches.
         is_whole = spec.shade.compose == "replace"
-        self.area = (0, 0, *size) if is_whole else columns.reached_area(regions, size)
+        self.area = (0, 0, *size) if is_whole else reached_area(regions, size)
         self.width, self.height = self.area[2] - self.area[0], self.area[3] - self.area[1]
         self.has_table = spec.sample.regions in ("list", "paste")
         # A wide tensor has a layer of the dispatch for each group of an item's channels.

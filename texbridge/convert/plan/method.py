@@ -6,15 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan import units
-from texbridge.convert.plan.regions import Extent, fixed_taps, source_boxes
+from texbridge.convert.plan.regions import (
+    AFFINE,
+    FAR,
+    PICTURE,
+    SHOWN,
+    TABLE_FILTERS,
+    Extent,
+    fixed_taps,
+    source_boxes,
+)
 from texbridge.convert.plan.spec import Spec
 from texbridge.errors import LimitError
 from texbridge.gl.shader_source import Defines, Variant
 
 GROUP = 32, 8  # The threads of a work group, across and down.
-MOST_TAPS = 60000  # In a row, for one thread.
+MOST_TAPS = 60000  # The most taps that one thread reads along an axis.
 MOST_WARP_TAPS = 12000  # For one pixel. A thread that makes four stays within llvmpipe's limit.
 _FEW_TAPS = 64  # Up to here, a pixel's own taps cost less than a second pass and a weight table.
 
@@ -24,14 +32,16 @@ class Method(NamedTuple):
 
     kernel: str
     filter: str
-    taps: int = 0  # A side, where it is fixed. In the direct kernel, 0 is the same size.
+    # The taps along each axis, where their number is fixed. In the direct kernel, 0 means that
+    # each output pixel is the source pixel at the same place.
+    taps: int = 0
     rotated: bool = False
     padded: bool = True
     sliced: bool = False  # See glsl/kernels/warp.comp.
     # The rest are for software/blocks.comp.
-    fused: bool = False
-    copied: bool = False
-    aligned_quads: bool = False
+    fused: bool = False  # Both axes are filtered in one pass.
+    copied: bool = False  # The source texture is copied to a buffer first.
+    aligned_quads: bool = False  # Each read of four pixels starts at a multiple of four.
     moves_bytes: bool = False  # See glsl/software/bytes.comp.
 
 
@@ -48,12 +58,10 @@ def serial_groups(spec: Spec) -> int:
 
 
 def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
-    """Return the method that suits a GPU."""
+    """Return the method that suits a GPU. A paste has only one; see paste.py."""
     sample = spec.sample
     name, taps = sample.filter, fixed_taps(sample)
     is_widened = sample.antialias and taps > 1
-    if sample.regions == "paste":
-        return Method("paste", name, 0 if is_widened else taps, rotated=True)
     if sample.regions != "fixed":
         if taps and not is_widened:
             return Method("direct", name, taps, rotated=True)
@@ -63,10 +71,10 @@ def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
         return warp(spec, extent)
 
     padded = _is_padded(spec, regions)
-    if name in columns.TABLE_FILTERS:
+    if name in TABLE_FILTERS:
         _check_table_work(spec, extent)
         return Method("separable", name, padded=padded)
-    x, y, across_x, _, _, down_y = regions[0, columns.AFFINE].tolist()
+    x, y, across_x, _, _, down_y = regions[0, AFFINE].tolist()
     if extent.span == (1, 1) and x % 1 == y % 1 == 0:  # Every filter leaves a plain shift as it is.
         is_same = (x, y, across_x, down_y) == (0, 0, 1, 1) and not (padded or spec.fetch.border)
         is_same = is_same and spec.store.size == spec.fetch.pixels.size
@@ -112,17 +120,17 @@ def later_methods(spec: Spec) -> list[Method]:
     is_fixed = fixed_taps(sample) == 1 or (fixed_taps(sample) and not sample.antialias)
     if sample.regions in ("fixed", "paste") or is_fixed:
         return []
-    heaviest = warp(spec, Extent(True, (columns.FAR, columns.FAR)))
+    heaviest = warp(spec, Extent(True, (FAR, FAR)))
     return [heaviest._replace(sliced=False), heaviest, Method("separable", sample.filter)]
 
 
 def _is_padded(spec: Spec, regions: np.ndarray) -> bool:
     width, height = spec.store.size
-    x0, y0, x1, y1 = regions[0, columns.SHOWN].tolist()
+    x0, y0, x1, y1 = regions[0, SHOWN].tolist()
     if x0 > 0 or y0 > 0 or x1 < width or y1 < height:
         return True
     left, top, right, bottom = source_boxes(regions, (0.5, 0.5, width - 0.5, height - 0.5))[0]
-    x0, y0, x1, y1 = regions[0, columns.PICTURE].tolist()
+    x0, y0, x1, y1 = regions[0, PICTURE].tolist()
     return not (x0 <= left and y0 <= top and right < x1 and bottom < y1)
 
 

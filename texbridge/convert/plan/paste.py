@@ -4,12 +4,21 @@ import functools
 
 import numpy as np
 
-from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan import software
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import Method, group_for, serial_groups, shaped, variant
 from texbridge.convert.plan.passes import Plan
-from texbridge.convert.plan.regions import Extent, filter_width, fixed_taps
+from texbridge.convert.plan.regions import (
+    REACHED,
+    SHOWN,
+    STEPS,
+    TABLE_TEXELS,
+    Extent,
+    filter_width,
+    fixed_taps,
+    pack_regions,
+    spans_of,
+)
 from texbridge.convert.plan.spec import Spec
 from texbridge.errors import BadValueError, LimitError
 from texbridge.gl.shader_source import Variant
@@ -58,7 +67,7 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
     sets = np.zeros((len(across) + len(down), texels * 16), np.uint8)
     bits = np.packbits(np.concatenate([across, down]), axis=1, bitorder="little")
     sets[:, : bits.shape[1]] = bits
-    first = len(regions) * columns.TABLE_TEXELS
+    first = len(regions) * TABLE_TEXELS
 
     fixed = fixed_taps(spec.sample)
     may_widen = not fixed or (spec.sample.antialias and fixed > 1)
@@ -82,35 +91,34 @@ def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
             for each in job.windows()
         ),
         (kernel, _kernel(spec, fixed), _kernel(spec, 0 if may_widen else fixed)),
-        region_table=columns.packed(regions).tobytes() + sets.tobytes(),
+        region_table=pack_regions(regions).tobytes() + sets.tobytes(),
     )
 
 
 def _are_shifts(regions: np.ndarray) -> bool:
     """Say whether several regions only move their pictures, by whole pixels."""
-    is_unscaled = len(regions) > 1 and (regions[:, columns.STEPS] == (1, 0, 0, 1)).all()
+    is_unscaled = len(regions) > 1 and (regions[:, STEPS] == (1, 0, 0, 1)).all()
     return bool(is_unscaled and not (regions[:, :2] % 1).any())
 
 
 def _bands(regions: np.ndarray, size: tuple[int, int], axis: int) -> np.ndarray:
     """Return, for each band of columns or of rows, which regions reach into it."""
-    reached = regions[:, columns.REACHED]
+    reached = regions[:, REACHED]
     starts = np.arange(0, size[axis], _BAND_PIXELS)[:, None]
     return (reached[:, axis] < starts + _BAND_PIXELS) & (reached[:, axis + 2] > starts)
 
 
 def _cover_all(regions: np.ndarray, size: tuple[int, int]) -> bool:
     """Say whether the regions are tiles of the whole picture, which must not fade out."""
-    shown = regions[:, columns.SHOWN]
+    shown = regions[:, SHOWN]
     whole = np.concatenate([shown[:, :2].min(0), shown[:, 2:].max(0)]).clip(0, size * 2)
     # A pixel belongs to the regions that hold its centre.
-    boxes = np.ceil(regions[:, columns.REACHED] - 0.5).clip(
-        np.tile(whole[:2], 2), np.tile(whole[2:], 2)
-    )
-    if (regions[:, 2] * regions[:, 3]).any() or not (boxes == whole).reshape(-1, 2, 2).all(2).any(
-        0
-    ).all():
+    boxes = np.ceil(regions[:, REACHED] - 0.5).clip(np.tile(whole[:2], 2), np.tile(whole[2:], 2))
+    is_slanted = (regions[:, 2] * regions[:, 3]).any()
+    reaches_both_corners = (boxes == whole).reshape(-1, 2, 2).all(2).any(0).all()
+    if is_slanted or not reaches_both_corners:
         return False
+    # Count the boxes over each cell of the grid that their edges make, with a summed-area table.
     (xs, x), (ys, y) = (np.unique(boxes[:, axis::2], return_inverse=True) for axis in (0, 1))
     x, y = x.reshape(-1, 2), y.reshape(-1, 2)
     corners = np.zeros((len(ys), len(xs)), np.int16)
@@ -124,7 +132,7 @@ def _within_budget(
     """Return the span past which regions must skip taps, and a pixel's fetches then."""
     spec = job.spec
     budget = spec.hardware.tuning.most_rounds // (software.run_of(spec) * serial_groups(spec))
-    spans = columns.spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
+    spans = spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
     source, masks = spec.fetch.pixels.size, spec.shade.item_masks
     filters = []  # For each loop: its taps a side without a shrink, the shrinks, and a limit.
     if not taps:

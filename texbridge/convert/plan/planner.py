@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from texbridge.convert.plan import paste, pointwise, separable, software, units
-from texbridge.convert.plan import regions as columns
 from texbridge.convert.plan.job import Job
 from texbridge.convert.plan.method import GROUP, choose, grid, later_methods, shaped
 from texbridge.convert.plan.passes import WHOLE_SOURCE, Pass, Plan, Work
-from texbridge.convert.plan.regions import Extent
+from texbridge.convert.plan.regions import COLUMNS, PICTURE, Extent, pack_regions, region_uniforms
 from texbridge.convert.plan.spec import Spec
 from texbridge.gl import barriers
 from texbridge.gl.shader_source import Variant
@@ -44,13 +43,13 @@ def plan(spec: Spec, regions: np.ndarray, count: int, first: int = 0) -> Plan:
     else:
         made = _for_job(Job(spec, regions, count, extent))
     if kind == "list":
-        return dataclasses.replace(made, region_table=columns.packed(regions).tobytes())
-    return dataclasses.replace(made, region_uniforms=columns.region_uniforms(regions))
+        return dataclasses.replace(made, region_table=pack_regions(regions).tobytes())
+    return dataclasses.replace(made, region_uniforms=region_uniforms(regions))
 
 
 @functools.lru_cache(256)
 def _for_extent(spec: Spec, count: int, extent: Extent) -> Plan:
-    return _for_job(Job(spec, np.empty((0, columns.COLUMNS)), count, extent))
+    return _for_job(Job(spec, np.empty((0, COLUMNS)), count, extent))
 
 
 def _for_job(job: Job) -> Plan:
@@ -104,7 +103,7 @@ def _range_kernel(spec: Spec) -> Variant:
 
 
 def _range_passes(job: Job) -> tuple[Pass, ...]:
-    spec, pictures = job.spec, job.regions[:, columns.PICTURE]
+    spec, pictures = job.spec, job.regions[:, PICTURE]
     left, top = map(int, pictures[:, :2].min(0))
     right, bottom = np.minimum(np.ceil(pictures[:, 2:].max(0)), spec.fetch.pixels.size).astype(int)
     shape = -(-int(right) // 4), -(-int(bottom) // _TILE_ROWS), job.count

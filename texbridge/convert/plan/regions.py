@@ -40,7 +40,7 @@ def new_regions(
     return regions
 
 
-def packed(regions: np.ndarray) -> np.ndarray:
+def pack_regions(regions: np.ndarray) -> np.ndarray:
     """Return each region as the 28 words of the shader's struct."""
     numbers = regions[:, AFFINE].reshape(-1, 3, 2).copy()
     numbers[:, 0] += 0.5 * (numbers[:, 1] + numbers[:, 2])
@@ -59,7 +59,7 @@ def packed(regions: np.ndarray) -> np.ndarray:
 
 def region_uniforms(regions: np.ndarray) -> Uniforms:
     """Return the uniforms that stand for a table of one region."""
-    words = packed(regions)[0]
+    words = pack_regions(regions)[0]
     rows = words[:3].tolist() + words[3:].view(np.float32).tolist()
     return tuple(
         ("region" + name, tuple(row)) for name, row in zip(_UNIFORM_NAMES, rows, strict=True)

@@ -80,6 +80,10 @@ def _moves_bytes(spec: Spec) -> bool:
     fetch, sample, shade, store, hardware = spec
     pixels, least = fetch.pixels, hardware.tuning.least_copied_pixels or 0
     is_in_buffer = pixels.storage == "interleaved" or pixels.is_copied
+    # These are the stages as they would be if no option asked for arithmetic.
+    first_channels = range(len(fetch.channels))
+    plain_fetch = Fetch(pixels, first_channels, fetch.flipped, 1, fetch.shares_picture)
+    plain_shade = Shade(shade.to_tensor, shade.swizzle, grey_weights=shade.grey_weights)
     return (
         pixels.element == store.element == _BYTES
         and is_in_buffer
@@ -90,25 +94,16 @@ def _moves_bytes(spec: Spec) -> bool:
         and not store.planar
         and store.channels == store.all_channels
         and GREY not in shade.swizzle
-        and fetch
-        == Fetch(
-            pixels,
-            range(len(fetch.channels)),
-            fetch.flipped,
-            1,
-            fetch.shares_picture,
-            alpha=fetch.alpha,
-        )
+        and fetch == plain_fetch._replace(alpha=fetch.alpha)
         and fetch.alpha != "premultiplied"
-        and shade
-        == Shade(shade.to_tensor, shade.swizzle, grey_weights=shade.grey_weights, alpha=shade.alpha)
+        and shade == plain_shade._replace(alpha=shade.alpha)
         and not sample.argmax
     )
 
 
 def _fused(method: Method, aligned_quads: bool) -> Method:
     return Method(
-        "blocks", method.filter, 0, False, method.padded, False, True, False, aligned_quads
+        "blocks", method.filter, padded=method.padded, fused=True, aligned_quads=aligned_quads
     )
 
 
