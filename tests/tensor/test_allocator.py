@@ -122,7 +122,7 @@ def test_ten_thousand_frames_leave_objects_and_memory_flat():
         pool.clear()
         gc.collect()
         device.collect()
-        return live_buffers(), tracemalloc.get_traced_memory()[0]
+        return live_buffers(), tracemalloc.take_snapshot()
 
     with tb.Allocator(budget=2**18) as pool:
         tracemalloc.start()
@@ -131,7 +131,10 @@ def test_ten_thousand_frames_leave_objects_and_memory_flat():
         finally:
             tracemalloc.stop()
     assert buffers_after == buffers
-    assert memory_after - memory < 40_000  # half a pointer a frame
+    ours = [tracemalloc.Filter(False, tracemalloc.__file__)]
+    growth = memory_after.filter_traces(ours).compare_to(memory.filter_traces(ours), "lineno")
+    # The limit is half a pointer a frame.
+    assert sum(line.size_diff for line in growth) < 40_000, "\n".join(map(str, growth[:5]))
 
 
 def test_a_tensor_dropped_on_another_thread_dies_under_its_own_context():
