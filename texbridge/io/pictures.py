@@ -98,7 +98,8 @@ def _from_image(image: Any) -> Picture:
         check_size(*image.size)
         picture: Picture | None = None
         # Until Pillow loads the pixels, which cuts colour to 8 bits, nobody can have edited them.
-        if getattr(image, "tile", None) and image.fp is not None:
+        # A format with no tiles, such as AVIF, shows that it is not loaded by having no storage.
+        if getattr(image, "fp", None) is not None and (image.tile or image._im is None):
             module = format_module(signatures.reader_name(contents(image.fp, 64)))
             picture = module.decode_unloaded(image)
         return picture or format_module("pillow").from_image(image)

@@ -17,6 +17,7 @@ from texbridge.io.picture import Picture, codecs, contents
 
 _SIGNATURE_BYTES = 8
 _HEADER_BYTES = 33  # The signature and IHDR, which must come first.
+_BIT_DEPTH_AT = 24
 _XMP_KEY = b"XML:com.adobe.xmp"
 _TEXT_CHUNKS = (b"tEXt", b"zTXt", b"iTXt")
 # These say how the old pixels were stored, or are written anew from `Metadata`.
@@ -37,8 +38,9 @@ def decode(file: IO[bytes]) -> Picture:
 
 
 def decode_unloaded(image: Any) -> Picture | None:
+    is_deep = contents(image.fp, _HEADER_BYTES)[_BIT_DEPTH_AT] == 16
     # Pillow also misses the transparency key of 2-bit and 4-bit grey.
-    if image.tell() == 0 and (";16" in image.tile[0].args or "transparency" in image.info):
+    if image.tell() == 0 and (is_deep or "transparency" in image.info):
         return Picture.of_colours(codecs().png_decode(contents(image.fp)))
     return None
 
