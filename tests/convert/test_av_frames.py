@@ -19,7 +19,7 @@ TAGS = {"bt601": 6, "bt709": 1, "bt2020": 9, "fcc": 4, "smpte240m": 7}
 # FFmpeg then repeats chroma, as we do, and keeps its full precision.
 EXACT = Interpolation.POINT | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 
-LOSSLESS = {"qp": "0", "x265-params": "lossless=1:log-level=none"}
+LOSSLESS = {"libx264": {"qp": "0"}, "libx265": {"x265-params": "lossless=1:log-level=none"}}
 
 
 def rgb(frame, **options):
@@ -56,9 +56,10 @@ def gradient(size=(64, 48)):
 def through_a_file(frame, codec, container="matroska", prepare=lambda stream: None):
     file = io.BytesIO()
     with av.open(file, "w", container) as output:
-        stream = output.add_stream(codec, 25, dict(LOSSLESS))
-        stream.width, stream.height, stream.pix_fmt = frame.width, frame.height, frame.format.name
-        stream.colorspace, stream.color_range = frame.colorspace, frame.color_range
+        stream = output.add_stream(codec, 25, dict(LOSSLESS.get(codec, {})))
+        coder = stream.codec_context
+        coder.width, coder.height, coder.pix_fmt = frame.width, frame.height, frame.format.name
+        coder.colorspace, coder.color_range = frame.colorspace, frame.color_range
         prepare(stream)
         output.mux(stream.encode(frame) + stream.encode())
     with av.open(io.BytesIO(file.getvalue())) as video:
@@ -185,7 +186,7 @@ def test_a_slanted_frame_is_refused(ctx):
         rgb(through_a_file(made, "libx264", "mp4", lambda stream: stream.set_display_rotation(30)))
 
 
-def test_rows_that_are_stored_upwards(ctx):
+def test_rows_that_are_stored_upwards(ctx, monkeypatch):
     frame = tb.to_yuv(gradient(), "yuv420p").to_av()
     graph = av.filter.Graph()
     source = graph.add_buffer(width=64, height=48, format="yuv420p", time_base="1/25")
@@ -194,6 +195,9 @@ def test_rows_that_are_stored_upwards(ctx):
     flipped = graph.pull()
     assert flipped.planes[0].line_size < 0
     assert_array_equal(rgb(flipped), rgb(frame)[::-1])
+    monkeypatch.setattr(av, "__version__", "16.1.0")
+    with pytest.raises(tb.TexbridgeError, match="Upgrade PyAV"):
+        rgb(flipped)
 
 
 def test_a_frame_is_a_source_everywhere(ctx):

@@ -19,7 +19,7 @@ def write_clip(path, picture, format, sound_codec, degrees=0):
     with av.open(path, "w") as clip:
         height, width, _ = picture.shape
         stream = clip.add_stream("libx264", 25, width=width, height=height, pix_fmt=format)
-        stream.colorspace, stream.codec_context.time_base = 1, Fraction(1, 100)
+        stream.codec_context.colorspace, stream.codec_context.time_base = 1, Fraction(1, 100)
         stream.set_display_rotation(degrees)
         sound = clip.add_stream(sound_codec, 48000, layout="mono")
         for time in TIMES:

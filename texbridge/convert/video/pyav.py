@@ -40,12 +40,20 @@ def from_av(frame: Any) -> Frame:
     planes = frame.planes
     buffers = tuple(np.frombuffer(plane, np.uint8) for plane in planes)
     strides = tuple(plane.line_size for plane in planes)
-    if strides[0] < 0 and size[1] > 1 and buffers[0].ctypes.data == planes[0].buffer_ptr:
-        raise BadValueError(
-            "The video frame's rows are stored upwards, and this PyAV shows the wrong memory for "
-            "such a frame. Upgrade PyAV."
-        )
+    if min(strides) < 0:
+        _check_upward_rows()
     return Frame(FrameLayout(format, size, strides, matrix, full_range, orientation), buffers)
+
+
+def _check_upward_rows() -> None:
+    """Refuse an old PyAV, whose view of such a plane starts at its end and runs past its memory."""
+    import av
+
+    if int(av.__version__.partition(".")[0]) < 18:
+        raise BadValueError(
+            f"The video frame's rows are stored upwards, which needs PyAV 18 or later, but this "
+            f"is {av.__version__}. Upgrade PyAV."
+        )
 
 
 def _readable_format(stored: Any) -> str:
