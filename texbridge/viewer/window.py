@@ -56,6 +56,8 @@ class Window:
                 self._target = self.ctx.framebuffer(pixels)
                 stack.callback(pixels.release)
                 stack.callback(self._target.release)
+                # moderngl would go on binding the released framebuffer after each clear or read.
+                stack.callback((self.ctx.fbo or self.ctx.detect_framebuffer(0)).use)
             self._cleanup = stack.pop_all()
         return self
 
