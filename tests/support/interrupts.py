@@ -1,6 +1,7 @@
 """Pressing Ctrl+C at each line of texbridge/gl/ in turn."""
 
 import sys
+import weakref
 from pathlib import Path
 
 from texbridge import gl
@@ -17,6 +18,9 @@ def at_every_line(action, check, once_each=False):
 
     def trace(frame, event, _):
         if not frame.f_code.co_filename.startswith(_FOLDER):
+            return None
+        # Python swallows an interrupt inside a finalizer, so there it would interrupt nothing.
+        if frame.f_back.f_code.co_filename == weakref.__file__:
             return None
         place = frame.f_code.co_filename, frame.f_lineno
         visits[place] = 1 if once_each else visits.get(place, 0) + 1

@@ -44,7 +44,10 @@ def pixel_values(processor, picture):
 
 def assert_like_processor(picture, transform, processor):
     """A processor that does not flatten transparency needs its caller to drop alpha first."""
-    opaque = picture.convert("RGBA").convert("RGB")
-    expected = pixel_values(processor, picture if processor.do_convert_rgb else opaque)
+    rgba = picture.convert("RGBA")
+    # Pillow 13.1 keeps a PNG palette's alpha in the palette, where transformers does not look.
+    is_overlooked = picture.palette is not None and picture.palette.mode == "RGBA"
+    whole = rgba if is_overlooked else picture
+    expected = pixel_values(processor, whole if processor.do_convert_rgb else rgba.convert("RGB"))
     result = tb.to_tensor(picture, transform).numpy()
     assert_model_exact(result, expected, transform, (picture.mode, picture.size))

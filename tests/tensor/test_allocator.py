@@ -127,7 +127,9 @@ def test_ten_thousand_frames_leave_objects_and_memory_flat():
     with tb.Allocator(budget=2**18) as pool:
         tracemalloc.start()
         try:
-            (buffers, memory), (buffers_after, memory_after) = run(1000), run(10_000)
+            # Python's own table of finalizers is rebuilt now and then. tracemalloc takes the first
+            # rebuilding for growth, since it never saw the old table, so the first run is long too.
+            (buffers, memory), (buffers_after, memory_after) = run(10_000), run(10_000)
         finally:
             tracemalloc.stop()
     assert buffers_after == buffers
