@@ -21,6 +21,7 @@ from texbridge.convert.plan.spec import Hardware, Pixels
 from texbridge.convert.run import Runner
 from texbridge.convert.tensor_spec import Request, Traits, tensor_regions, tensor_spec
 from texbridge.gl import kernel as kernels
+from texbridge.gl.device import Singletons
 from texbridge.gl.formats import FORMATS
 from texbridge.gl.shader_source import ShaderSource, Variant
 from texbridge.gl.tuning import GPU
@@ -162,7 +163,7 @@ def test_doubles_are_kept_for_data_that_needs_them(ctx, gpu_variants):
 def test_a_shader_error_names_its_file_and_line(device):
     lines = (ROOT / "texbridge/glsl/lib/invocation.glsl").read_text().splitlines()
     number = next(n for n, line in enumerate(lines, 1) if "GROUP_SIZE" in line)
-    variant = Variant.of("lib/invocation.glsl", (("GROUP_SIZE", "nonesuch"),), False)
+    variant = Variant.of("lib/invocation.glsl", (("GROUP_SIZE", "nonesuch"),), GPU)
     with device.guard, pytest.raises(tb.TexbridgeError, match=f"lib/invocation.glsl:{number}"):
         kernels.Kernel(device, variant)
     source = ShaderSource(variant)
@@ -185,7 +186,7 @@ def test_every_option_is_a_typed_keyword():
 def test_kernels_that_are_no_longer_used_are_freed(device, monkeypatch):
     monkeypatch.setattr(kernels, "_MOST_KERNELS", 2)
     monkeypatch.setattr(run, "_MOST_PLANS", 2)
-    monkeypatch.setattr(device, "_cache", {})
+    monkeypatch.setattr(device, "singletons", Singletons(device))
 
     def programs():
         with device.guard:

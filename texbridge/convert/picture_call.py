@@ -24,7 +24,7 @@ from texbridge.convert.plan.params import Params
 from texbridge.convert.plan.passes import Plan
 from texbridge.convert.plan.planner import plan
 from texbridge.convert.plan.spec import Spec
-from texbridge.convert.run import Sink, runner_of
+from texbridge.convert.run import Runner, Sink
 from texbridge.convert.sinks.buffer import BufferSink
 from texbridge.convert.sources.base import batch_index
 from texbridge.convert.sources.levels import refuse_wide_integers
@@ -210,7 +210,7 @@ class PictureCall:
 
     def plan_for(self, target: Target) -> None:
         """Work out `spec` and `plan`. Whatever can be refused is refused here."""
-        mapping, lookup, runner = self.mapping, self.lookup, runner_of(self.device)
+        mapping, lookup, runner = self.mapping, self.lookup, self.device.singletons[Runner]
         kind = "fixed" if mapping is None else "one" if type(mapping) is Mapping else "paste"
         self._request, self.spec, params, made, shows_integers = _prepared(
             self.frame,
@@ -271,7 +271,7 @@ class PictureCall:
             uniforms += self._item_masks.uniforms(self._request, self.frame)
         if self.lookup is not NO_LOOKUP:
             self.lookup.bind(device)
-        runner_of(device).run(self.plan, self.source, sink, self._params, uniforms)
+        device.singletons[Runner].run(self.plan, self.source, sink, self._params, uniforms)
 
 
 def _checked_mapping(mapping: Any) -> Mapping | Mappings | tuple[()]:

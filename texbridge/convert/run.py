@@ -143,7 +143,3 @@ class Runner:
         if each.barrier:
             self._device.gl.MemoryBarrier(each.barrier)
         kernel.dispatch(*each.groups)
-
-
-def runner_of(device: Device) -> Runner:
-    return device.cached(Runner, Runner)

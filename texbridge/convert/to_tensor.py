@@ -9,7 +9,7 @@ import numpy as np
 from texbridge import checks
 from texbridge.convert.geometry import Roi
 from texbridge.convert.keywords import TransformKeywords
-from texbridge.convert.run import runner_of
+from texbridge.convert.run import Runner
 from texbridge.convert.sinks.buffer import BufferSink
 from texbridge.convert.sources.levels import refuse_float_levels
 from texbridge.convert.sources.opening import device_for, open_source, open_sources, tensor_layout
@@ -78,7 +78,7 @@ def to_tensor(
         else:
             only = open_source(device, source, depth, attachment, alpha)
             sources, kinds = [only], ((only.pixels, False),)
-        runner = runner_of(device)
+        runner = device.singletons[Runner]
         plan_call: Any = cached_call_plan if roi is None or type(roi) is Roi else call_plan
         plans, shape, form, last_batch, is_whole, params, float_sources = plan_call(
             options, traits, kinds, out_format, to_channel, roi, runner.hardware

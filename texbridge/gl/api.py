@@ -1,13 +1,16 @@
 """The raw GL entry points that moderngl does not offer, or offers with side effects."""
 
 from collections.abc import Callable
-from ctypes import CFUNCTYPE, byref, c_int, c_int64, c_uint
+from ctypes import CFUNCTYPE, PYFUNCTYPE, byref, c_int, c_int64, c_uint
 from typing import TYPE_CHECKING, Any
 
 from texbridge.gl.signatures import SIGNATURES, TYPES
 
 # The texture unit for queries and transfers. No shader reads from it.
 SPARE_UNIT = 7
+# Functions that start like this only read or set state. They return sooner than the GIL could be
+# released and taken again, so they keep it.
+_BRIEF = ("Active", "Bind", "GetInteger", "GetTextureLevel", "GetTextureParameter", "Is", "Use")
 
 
 def _needs_no_conversion(name: str, signature: str) -> bool:
@@ -27,7 +30,8 @@ class Api:
             result, *arguments = (TYPES[letter] for letter in signature.replace(" ", ""))
             if _needs_no_conversion(name, signature):
                 arguments = []
-            setattr(self, name, CFUNCTYPE(result, *arguments)(load("gl" + name)))
+            prototype = PYFUNCTYPE if name.startswith(_BRIEF) else CFUNCTYPE
+            setattr(self, name, prototype(result, *arguments)(load("gl" + name)))
         # Queries write here. Code on the path of every call uses the cell without `ask`.
         self.cell, self._long = c_int(), c_int64()
         self.cell_pointer, self._long_pointer = byref(self.cell), byref(self._long)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from texbridge.errors import DriverError, LimitError
 from texbridge.gl import api, tuning
@@ -45,6 +45,21 @@ class Limits:
         )
 
 
+class Singletons(dict[Any, Any]):
+    """A device's one instance of each class, made on first need. Finding one runs no Python."""
+
+    def __init__(self, device: "Device") -> None:
+        self._device = device
+
+    if TYPE_CHECKING:
+
+        def __getitem__(self, kind: Callable[["Device"], T]) -> T: ...
+
+    def __missing__(self, kind: Callable[["Device"], T]) -> T:
+        made = self[kind] = kind(self._device)
+        return made
+
+
 class Device(ShareGroup):
     """A share group with its driver's limits and abilities, and the objects that we keep in it."""
 
@@ -57,10 +72,12 @@ class Device(ShareGroup):
         self.guard.multi_binds = "GL_ARB_multi_bind" in self.ctx.extensions
         if "GL_MESA_pack_invert" in self.ctx.extensions:
             self.guard.more_pack_state = (GL.PACK_INVERT_MESA,)
+        self.singletons = Singletons(self)
         self._cache: dict[Hashable, Any] = {}
 
     def close(self, reason: str | None = None) -> None:
         super().close(reason)
+        self.singletons.clear()
         self._cache.clear()
 
     def how_to_choose_gpu(self, index: int) -> str:

@@ -12,6 +12,7 @@ from texbridge.gl import barriers
 from texbridge.gl.device import UNMANAGED, Device
 from texbridge.gl.shader_source import Defines as Defines
 from texbridge.gl.shader_source import ShaderSource, Variant
+from texbridge.gl.tuning import Tuning
 
 Uniforms = tuple[tuple[str, Any], ...]
 
@@ -80,14 +81,14 @@ def _kernel_cache(device: Device) -> Callable[[Variant], Kernel]:
 
 
 def compiled(device: Device, variant: Variant) -> Kernel:
-    return device.cached(Kernel, _kernel_cache)(variant)
+    return device.singletons[_kernel_cache](variant)
 
 
 @functools.lru_cache(256)
-def _flat_variant(name: str, defines: Defines, software: bool) -> Variant:
-    return Variant.of(name, (("GROUP_SIZE", _GROUP_SIZE), *defines), software)
+def _flat_variant(name: str, defines: Defines, tuning: Tuning) -> Variant:
+    return Variant.of(name, (("GROUP_SIZE", _GROUP_SIZE), *defines), tuning)
 
 
 def kernel(device: Device, name: str, defines: Defines) -> Kernel:
     """Return the kernel for a file that includes lib/invocation.glsl. Call inside the guard."""
-    return compiled(device, _flat_variant(name, defines, device.tuning.software))
+    return compiled(device, _flat_variant(name, defines, device.tuning))

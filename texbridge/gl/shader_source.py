@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from texbridge.gl.tuning import Tuning
+
 Defines = tuple[tuple[str, int | str], ...]
 
 _FOLDER = Path(__file__).parent.parent / "glsl"
@@ -26,17 +28,18 @@ class Variant(NamedTuple):
     software: bool
 
     @classmethod
-    def of(cls, file: str, defines: Defines, software: bool) -> "Variant":
+    def of(cls, file: str, defines: Defines, tuning: Tuning) -> "Variant":
         """A name that ends in _GLSL fills an `#include NAME`, with a .glsl path or with code."""
         if len(dict(defines)) < len(defines):
             raise AssertionError(f"{file} is given a setting twice: {defines}")
+        tuned = ("SOFTWARE", tuning.software), ("WIDE_STORES", tuning.wide_stores)
         header = "".join(
             f"#define {name} {value if isinstance(value, str) else int(value)}\n"
-            for name, value in (("SOFTWARE", software), *defines)
+            for name, value in (*tuned, *defines)
             if not name.endswith("_GLSL")
         )
         includes = tuple((name, str(value)) for name, value in defines if name.endswith("_GLSL"))
-        return cls(file, header, includes, software)
+        return cls(file, header, includes, tuning.software)
 
 
 class ShaderSource:

@@ -68,12 +68,12 @@ class _Access:
 
 
 def access(device: Device) -> _Access:
-    return device.cached(_Access, _Access)
+    return device.singletons[_Access]
 
 
 def inspect(device: Device, name: int, target: int) -> Texture:
     """Ask GL about a texture. The host may have redefined it since the last call."""
-    gl, known = device.gl, device.cached(_Access, _Access)
+    gl, known = device.gl, device.singletons[_Access]
     if not gl.IsTexture(name):
         raise StateError(f"GL texture {name} does not exist in this context. Was it deleted?")
     if known.is_direct:
@@ -143,7 +143,7 @@ def accepts_stores(device: Device, texture: Texture) -> bool:
     """Say whether a shader can write the texture. Drivers drop stores to an incomplete one."""
     if not texture.format.image_layout:
         return False
-    gl, known = device.gl, device.cached(_Access, _Access)
+    gl, known = device.gl, device.singletons[_Access]
     handle, _, get = known.getters(device, texture.name, texture.target)
     get(handle, GL.TEXTURE_MIN_FILTER, gl.cell_pointer)
     shrinking = gl.cell.value
@@ -154,7 +154,7 @@ def accepts_stores(device: Device, texture: Texture) -> bool:
 
 def bind_for_reading(device: Device, unit: int, *textures: Texture) -> None:
     """Bind textures of one format to consecutive units, for a shader to read as they are stored."""
-    known = device.cached(_Access, _Access)
+    known = device.singletons[_Access]
     if textures[0].format.srgb and not known.skips_decoding:
         raise DriverError(
             f"{device.renderer} lacks GL_EXT_texture_sRGB_decode, so it cannot give the stored "
@@ -169,7 +169,7 @@ def bind_for_reading(device: Device, unit: int, *textures: Texture) -> None:
 
 
 def can_download_boxes(device: Device) -> bool:
-    return device.cached(_Access, _Access).downloads_boxes
+    return device.singletons[_Access].downloads_boxes
 
 
 def download(
@@ -200,7 +200,7 @@ def upload(
     gl, (x, y) = device.gl, box
     form = texture.format.in_memory.pixel_transfer
     device.guard.unpack_from(source.name, row_length)
-    if device.cached(_Access, _Access).is_direct:
+    if device.singletons[_Access].is_direct:
         gl.TextureSubImage2D(texture.name, 0, x.start, y.start, len(x), len(y), *form, offset)
     else:
         device.guard.bind_texture(api.SPARE_UNIT, texture.target, texture.name)

@@ -1,7 +1,9 @@
 """The one place that says what a software renderer needs and a GPU does not."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render")
 
@@ -24,6 +26,16 @@ class Tuning:
     least_copied_pixels: int | None = None
     # The least and the most bytes of such a band, which should stay in the CPU's cache.
     band_bytes: tuple[int, int] = (0, 0)
+    # Whether shaders store 64-bit components; see glsl/software/prelude.glsl.
+    wide_stores: bool = False
+
+
+def _has_intel_avx512() -> bool:
+    """On these CPUs, llvmpipe stalls as it takes each 64-bit lane out of a 512-bit register."""
+    with suppress(OSError), Path("/proc/cpuinfo").open("rb") as file:
+        first_core = file.read(4096)
+        return b"GenuineIntel" in first_core and b"avx512f" in first_core
+    return False
 
 
 GPU = Tuning(software=False)
@@ -34,6 +46,7 @@ SOFTWARE = Tuning(
     least_uploaded_pixels=40 * 40,
     least_copied_pixels=128 * 128,
     band_bytes=(2 * 2**20, 8 * 2**20),
+    wide_stores=not _has_intel_avx512(),
 )
 
 

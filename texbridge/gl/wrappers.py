@@ -1,6 +1,7 @@
 """moderngl's wrappers of native contexts. This module knows moderngl's private parts."""
 
 import ctypes
+import operator
 import sys
 import threading
 from abc import ABC, abstractmethod
@@ -16,6 +17,8 @@ creation_lock = threading.RLock()
 _store: Any = moderngl._store  # type: ignore[attr-defined]
 # The type of an object's `mglo` once the object has been released.
 RELEASED: type = moderngl.InvalidObject
+# This gives a texture's `glo` and `samples` without the cost of two properties.
+name_and_samples = operator.attrgetter("_glo", "_samples")
 
 
 def is_released(gl_object: Any) -> bool:

@@ -105,12 +105,7 @@ def move_channels(
     nbytes = shape.size * itemsize
     if rest or not 2 <= channels <= 4 or not 0 < nbytes <= largest_range(device):
         return False
-    defines = (
-        ("BYTES", itemsize),
-        ("CHANNELS", channels),
-        ("TO_PLANES", to_planes),
-        ("SOFTWARE", device.tuning.software),
-    )
+    defines = ("BYTES", itemsize), ("CHANNELS", channels), ("TO_PLANES", to_planes)
     program, invocations = kernel(device, "kernels/permute_channels.comp", defines), batch * texels
     source.bind_texels(0)
     target.bind_range(0, 0, nbytes)

@@ -151,7 +151,7 @@ def variant(spec: Spec, method: Method, file: str, run: int, own: Defines) -> Va
         ("ALIGNED_QUADS", method.aligned_quads),
         *own,
     )
-    return Variant.of(file, defines, spec.hardware.tuning.software)
+    return Variant.of(file, defines, spec.hardware.tuning)
 
 
 def group_for(spec: Spec) -> tuple[int, int]:

@@ -99,7 +99,7 @@ def _range_kernel(spec: Spec) -> Variant:
         ("ALIGNED_QUADS", True),
         ("TILE_ROWS", _TILE_ROWS),
     )
-    return Variant.of("kernels/extremes.comp", defines, spec.hardware.tuning.software)
+    return Variant.of("kernels/extremes.comp", defines, spec.hardware.tuning)
 
 
 def _range_passes(job: Job) -> tuple[Pass, ...]:

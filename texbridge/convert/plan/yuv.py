@@ -51,7 +51,7 @@ def plan(spec: Spec, layout: FrameLayout, dither: bool) -> Plan:
         ("LOW_PADDING", format.low_padding),
         ("DITHER", dither),
     )
-    kernel = Variant.of("kernels/to_yuv.comp", defines, spec.hardware.tuning.software)
+    kernel = Variant.of("kernels/to_yuv.comp", defines, spec.hardware.tuning)
     uniforms = (
         *spec.fetch.uniforms(),
         *spec.fetch.addresses(),

@@ -21,6 +21,7 @@ from texbridge.gl.framebuffers import Surface
 from texbridge.gl.scratch import scratch_buffer
 from texbridge.gl.textures import Texture
 from texbridge.gl.tuning import Tuning
+from texbridge.gl.wrappers import name_and_samples
 
 GL_OBJECTS = (moderngl.Texture, moderngl.TextureArray, moderngl.Framebuffer)
 
@@ -41,9 +42,10 @@ def locate(
             device_of(thing).require_same(device)
         thing = transfer.bring(device, thing)
     if isinstance(thing, moderngl.Texture):
-        if not thing.samples:
-            return textures.inspect(device, thing.glo, GL.TEXTURE_2D)
-        multisampled = textures.inspect(device, thing.glo, GL.TEXTURE_2D_MULTISAMPLE)
+        name, samples = name_and_samples(thing)
+        if not samples:
+            return textures.inspect(device, name, GL.TEXTURE_2D)
+        multisampled = textures.inspect(device, name, GL.TEXTURE_2D_MULTISAMPLE)
         return framebuffers.of_texture(device, multisampled)
     if isinstance(thing, moderngl.TextureArray):
         return textures.inspect(device, thing.glo, GL.TEXTURE_2D_ARRAY)

@@ -1,7 +1,7 @@
 // The start of every shader on a software renderer.
 
 // llvmpipe pays for each component that it stores, whatever its width, so wide ones are cheaper.
-#ifdef GL_ARB_gpu_shader_int64
+#if WIDE_STORES && defined(GL_ARB_gpu_shader_int64)
 #extension GL_ARB_gpu_shader_int64 : require
 #define STORES_64_BITS 1
 #else
