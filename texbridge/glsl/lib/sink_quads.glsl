@@ -59,6 +59,9 @@ void storeStretch(int first, Quad elements) {
     Words fours[4];
     for (int n = 0; n < STRETCH_FOURS; n++) {
         fours[n] = packFour(elements[n], SINK_KIND, SINK_BYTES, SINK_ONE);
+#if SOFTWARE && SINK_BYTES < 4
+        fours[n].low = KEPT_IN_VECTORS(fours[n].low);
+#endif
     }
     for (int n = 0; n < STRETCH_WORDS / UNIT_WORDS; n++) {
         sink[unitAt(first) + n] = toUnit(slice(fours, SINK_BYTES, n * UNIT_WORDS));

@@ -31,7 +31,7 @@ uint wordAt(uvec4 words[SOURCE_STRIDE], int index) {
 void storeTexel(uvec4 words[SOURCE_STRIDE], uint first, int index) {
     uvec4 texel = uvec4(wordAt(words, 4 * index), wordAt(words, 4 * index + 1),
                         wordAt(words, 4 * index + 2), wordAt(words, 4 * index + 3));
-    texels[first + index] = toTexel(texel);
+    texels[first + index] = toTexel(KEPT_IN_VECTORS(texel));
 }
 
 void main() {

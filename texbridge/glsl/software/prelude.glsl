@@ -13,3 +13,7 @@
 // the compiler cannot know that, so it cannot move the read back to where the value is used.
 #define HIDDEN_ONE int(min(gl_NumWorkGroups.z, 1u))
 #define SETTING(type, name) uniform type name##_; type name = name##_ * HIDDEN_ONE
+
+// LLVM moves the arithmetic before a store into the store's loop over SIMD lanes, and so does it
+// eight times. This changes no value, but LLVM cannot move anything past it.
+#define KEPT_IN_VECTORS(words) max(words, uint(HIDDEN_ONE - 1))
