@@ -21,6 +21,7 @@ from texbridge.gl.shader_source import Variant
 
 _FUSED_FILTERS = ("bilinear", "bicubic", "lanczos", "area", "two_tap_area")
 _MOST_FUSED_ROUNDS = 16384
+_TINY_PIXELS = 16 * 16
 # A list of regions is one dispatch, so the box around them all is copied at once.
 _MOST_WASTE, _MOST_LIST_BYTES = 8, 64 * 2**20
 
@@ -140,14 +141,16 @@ def _block_rows(spec: Spec, method: Method) -> int:
     return 2 if method.taps == 0 and spec.fetch.groups == 1 else 1
 
 
-def _group_size(method: Method) -> int:
+def _group_size(spec: Spec, method: Method) -> int:
+    if math.prod(spec.store.size) <= _TINY_PIXELS:
+        return 8  # One SIMD vector. llvmpipe runs all of a group, however little of it has work.
     # llvmpipe's threads share out whole groups, and a band of a shrink has few blocks.
     return 32 if method.fused else 128
 
 
 def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
     own = (
-        ("GROUP_SIZE", _group_size(method)),
+        ("GROUP_SIZE", _group_size(spec, method)),
         ("ROWS", _block_rows(spec, method)),
         ("FUSED", method.fused),
         ("LINES_AT_ONCE", 2),
@@ -175,7 +178,7 @@ def _passes(
         if rows := range(max(band.start, window.rows.start), min(band.stop, window.rows.stop)):
             strips = -(-len(rows) // block_rows)
             blocks = columns * strips * depth
-            groups = (*flat_groups(blocks, _group_size(method)), 1)
+            groups = (*flat_groups(blocks, _group_size(spec, method)), 1)
             own = ("blocks", (columns, strips, depth)), ("perBlocks", (1 / columns, 1 / strips))
             uniforms = (*job.uniforms(window, rows, addresses), *own)
             passes.append(Pass(kernel, groups, uniforms, blocks, fetches, source))
