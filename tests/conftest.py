@@ -53,6 +53,7 @@ TUNINGS = {
         least_uploaded_pixels=0,
         band_bytes=(64, 2**20),
         upload_bytes=100,
+        least_padded_pixels=0,
         wide_stores=not SOFTWARE.wide_stores,  # This covers what other CPUs get.
     ),
     "gpu": GPU,

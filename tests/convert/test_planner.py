@@ -167,7 +167,8 @@ def test_a_shader_error_names_its_file_and_line(device):
     with device.guard, pytest.raises(tb.TexbridgeError, match=f"lib/invocation.glsl:{number}"):
         kernels.Kernel(device, variant)
     source = ShaderSource(variant)
-    for log in ("0(5) : error C1008", "ERROR: 0:5: 'x'"):  # NVIDIA's and AMD's
+    line = 1 + variant.header.count("\n") + 2  # After the version and the settings.
+    for log in (f"0({line}) : error C1008", f"ERROR: 0:{line}: 'x'"):  # NVIDIA's and AMD's
         assert "lib/invocation.glsl:2" in source.locate_errors(log)
 
 

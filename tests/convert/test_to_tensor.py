@@ -316,3 +316,17 @@ def test_depth_textures_of_any_size(ctx, origin, shape):
     texture = ctx.depth_texture(shape[::-1], stored)
     expected = stored[::-1] if origin == "bottom" else stored
     assert_close(tb.to_tensor(texture, origin=origin).numpy()[0, ..., 0], expected)
+
+
+@pytest.mark.parametrize("layout", ["NHWC", "NCHW"])
+@pytest.mark.parametrize("dtype", ["uint8", "float16"])
+@pytest.mark.parametrize("width", [5, 6, 7])
+def test_rows_of_odd_length_touch_only_their_own_slots(ctx, tuning, layout, dtype, width):
+    pictures, channels = noise((2, 5, width, 3)), 3 if layout == "NHWC" else 5
+    expected = np.full((4, 5, width, channels), 7, dtype)
+    order = (0, 1, 2, 3) if layout == "NHWC" else (0, 3, 1, 2)
+    out = tb.Tensor(expected.transpose(order).copy(), layout=layout)
+    first = (channels - 3) // 2
+    tb.to_tensor(pictures, out=out, batch=1, to_channel=first)
+    expected[1:3, ..., first : first + 3] = pictures if dtype == "uint8" else pictures / 255
+    np.testing.assert_array_equal(out.numpy(), expected.transpose(order))

@@ -143,6 +143,9 @@ def tensor_spec(
     store = Store(
         "buffer", size, count, element, size[0], form.channels, to_channel or 0, is_planar
     )
+    # Each picture then takes its own dispatch, which a list of regions must not.
+    if regions != "list" and size[0] * size[1] >= hardware.tuning.least_padded_pixels:
+        store = store.with_padded_rows()
     return form, Spec(fetch, sample, shade, store, hardware)
 
 

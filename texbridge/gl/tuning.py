@@ -26,6 +26,9 @@ class Tuning:
     least_copied_pixels: int | None = None
     # The least and the most bytes of such a band, which should stay in the CPU's cache.
     band_bytes: tuple[int, int] = (0, 0)
+    # From this many pixels on, rows that do not end on a word are made with padding and then
+    # copied into place, and not stored an element at a time.
+    least_padded_pixels: float = math.inf
     # Whether shaders store 64-bit components; see glsl/software/prelude.glsl.
     wide_stores: bool = False
 
@@ -46,6 +49,7 @@ SOFTWARE = Tuning(
     least_uploaded_pixels=40 * 40,
     least_copied_pixels=128 * 128,
     band_bytes=(2 * 2**20, 8 * 2**20),
+    least_padded_pixels=128 * 128,
     wide_stores=not _has_intel_avx512(),
 )
 

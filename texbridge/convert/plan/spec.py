@@ -283,6 +283,9 @@ class Store(NamedTuple):
     image_layout: str = ""
     holds_all: bool = False  # An upload's buffer takes the whole picture, not a band at a time.
     wants_straight: bool = False  # Whether a premultiplied colour must be divided by its alpha.
+    drops_padding: bool = (
+        False  # The kernel makes rows of `row_length`, but the tensor's are tight.
+    )
 
     @property
     def is_wide(self) -> bool:
@@ -292,6 +295,11 @@ class Store(NamedTuple):
     def row_bytes(self) -> int:
         """Of one row, in all channels."""
         return self.row_length * self.all_channels * self.element.dtype.itemsize
+
+    def with_padded_rows(self) -> "Store":
+        """Return this store with rows of whole quads, if that lets threads store whole words."""
+        padded = self._replace(row_length=-(-self.size[0] // 4) * 4, drops_padding=True)
+        return padded if self.shares_words and not padded.shares_words else self
 
     @property
     def _is_dense(self) -> bool:

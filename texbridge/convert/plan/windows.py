@@ -33,11 +33,12 @@ def windows(
         most_rows = min(most_rows, fitting_rows if store.holds_all else band_rows)
         return [_of_upload(store, area, part) for part in split(rows, most_rows)]
     height = store.size[1]
-    if min(most_rows, fitting_rows) >= height:
+    if min(most_rows, fitting_rows) >= height and not store.drops_padding:
         batches = split(range(count), min(most_items, fitting_rows // height))
         return [_in_place(store, items, rows) for items in batches]
     # Planes can lie too far apart for one binding. Then each band is made aside.
     is_aside = store.planar and store.channels * height > store.all_channels * fitting_rows
+    is_aside = is_aside or store.drops_padding
     parts = split(rows, min(most_rows, band_rows if is_aside else fitting_rows))
     make = _aside if is_aside else _in_place
     return [make(store, range(item, item + 1), part) for item in range(count) for part in parts]

@@ -1,5 +1,7 @@
 """Pictures that stay in a buffer: a tensor's, or working memory."""
 
+import numpy as np
+
 from texbridge.convert.plan import units
 from texbridge.convert.plan.passes import Window
 from texbridge.convert.plan.spec import Store
@@ -21,25 +23,35 @@ def bind_window(store: Store, buffer: Buffer, offset: int, window: Window) -> in
 class BufferSink:
     """The pictures of a buffer, from batch slot `slot` on."""
 
-    __slots__ = ("_aside", "_buffer", "_offset", "_store")
+    __slots__ = ("_aside", "_buffer", "_slot", "_store")
 
     def __init__(self, store: Store, buffer: Buffer, slot: int = 0) -> None:
-        self._store, self._buffer = store, buffer
-        self._offset = slot and slot * store.size[1] * store.row_bytes
+        self._store, self._buffer, self._slot = store, buffer, slot
 
     def open(self, window: Window) -> int:
+        store = self._store
         if not window.is_aside:
-            return bind_window(self._store, self._buffer, self._offset, window)
+            offset = self._slot and self._slot * store.size[1] * store.row_bytes
+            return bind_window(store, self._buffer, offset, window)
         self._aside = scratch_buffer(self._buffer.device, "band", window.nbytes)
-        return bind_window(self._store, self._aside, 0, window)
+        return bind_window(store, self._aside, 0, window)
 
     def close(self, window: Window) -> None:
+        """Copy a window that was made in working memory into its place."""
         if not window.is_aside:
             return
-        store, rows = self._store, window.rows
-        line = store.row_bytes // store.all_channels
-        self._buffer.device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT | GL.SHADER_STORAGE_BARRIER_BIT)
-        for channel in range(store.channels):
-            plane = window.items.start * store.all_channels + store.first_channel + channel
-            start = self._offset + (plane * store.size[1] + rows.start) * line
-            self._buffer.copy_from(self._aside, len(rows) * line, start, channel * len(rows) * line)
+        store, rows, buffer = self._store, window.rows, self._buffer
+        planes, all_planes = (store.channels, store.all_channels) if store.planar else (1, 1)
+        first_plane = (self._slot + window.items.start) * all_planes + store.first_channel
+        line = store.row_bytes // all_planes // store.row_length * store.size[0]
+        starts = [((first_plane + n) * store.size[1] + rows.start) * line for n in range(planes)]
+        buffer.device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT | GL.SHADER_STORAGE_BARRIER_BIT)
+        if not store.drops_padding:
+            for plane, start in enumerate(starts):
+                buffer.copy_from(self._aside, len(rows) * line, start, plane * len(rows) * line)
+            return
+        # Only a software renderer gets here, so these are plain copies in the CPU's memory.
+        padded = np.empty((planes, len(rows), store.row_bytes // all_planes), np.uint8)
+        self._aside.read_into(padded)
+        for values, start in zip(padded, starts, strict=True):
+            buffer.write(values[:, :line].copy(), start)
