@@ -1,6 +1,7 @@
 """HDR and newer formats, and files that are not read. OpenCV and each format's library judge."""
 
 import io
+import struct
 import sys
 
 import cv2
@@ -202,3 +203,57 @@ def test_a_format_that_is_not_read_is_named(read, name):
     with pytest.raises(tb.TexbridgeError, match=f"this is .*{name}.*does not read") as refusal:
         read(UNREAD[name])
     assert "damaged" not in str(refusal.value).split("this is")[1]
+
+
+def deep_icon():
+    png = imagecodecs.png_encode(noise((16, 16, 3), np.uint16))
+    return struct.pack("<3H4B2H2I", 0, 1, 1, 16, 16, 0, 0, 1, 32, len(png), 22) + png
+
+
+def hdr_texture():
+    header = struct.pack(
+        "<7I44x2I4s40x5I", 124, 0x1007, 4, 4, 16, 0, 1, 32, 4, b"DX10", 95, 3, 0, 1, 0
+    )
+    return b"DDS " + header + b"\3" + bytes(15)
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [(UNREAD["16-bit SGI"], "SGI"), (hdr_texture(), "BC6H")],
+    ids=["SGI", "DDS"],
+)
+def test_an_unloaded_image_is_refused_like_its_file(content, name):
+    with pytest.raises(tb.TexbridgeError, match=name):
+        load_picture(Image.open(io.BytesIO(content)))
+
+
+def test_a_deep_icon_is_not_cut_to_8_bits(read):
+    with pytest.raises(tb.TexbridgeError, match="16-bit icon"):
+        read(deep_icon())
+
+
+def test_later_frames_are_not_cut_to_8_bits():
+    frames = noise((3, 16, 24, 3), np.uint16) >> 6
+    avif = imagecodecs.avif_encode(frames, level=100, bitspersample=10, pixelformat="yuv444")
+    image = Image.open(io.BytesIO(avif))
+    image.seek(2)
+    assert_allclose(load_picture(image)[0] / 65535, frames[2] / 1023, 0, 1e-5)
+    image = Image.open(io.BytesIO(imagecodecs.apng_encode(frames)))
+    image.seek(2)
+    with pytest.raises(tb.TexbridgeError, match="16-bit animation"):
+        load_picture(image)
+
+
+@pytest.mark.parametrize("bits", [1, 2, 4])
+def test_shallow_jpeg_2000_reaches_white(read, bits):
+    levels = noise((32, 32)) >> 8 - bits
+    content = imagecodecs.jpeg2k_encode(levels, level=0, codecformat="jp2", bitspersample=bits)
+    assert_array_equal(read(content)[..., 0], levels * (255 // (2**bits - 1)))
+
+
+def test_a_changed_transparency_key_counts():
+    file = io.BytesIO()
+    Image.new("P", (4, 4), 1).save(file, "PNG", transparency=0)
+    image = Image.open(file)
+    image.info["transparency"] = 1
+    assert not load_picture(image)[0][..., 3].any()

@@ -141,6 +141,9 @@ SEVERAL = {
     "a.ico": lambda path: Image.new("RGB", (32, 32)).save(path),
     "a.jxl": lambda path: path.write_bytes(jpegxl_samples.ANIMATION),
     "a.ppm": lambda path: path.write_bytes(b"P6 1 1 255\nabc" * 2),
+    "a.pgm": lambda path: path.write_bytes(b"P5 1 1 65535\nab" * 2),
+    "a.pbm": lambda path: path.write_bytes(b"P4 9 1\nab" * 2),
+    "plain.pgm": lambda path: path.write_bytes(b"P2 2 1 9\n1 2\n" * 2),
     "a.exr": lambda path: OpenEXR.File(
         [OpenEXR.Part({}, {"Y": np.ones((2, 2), "f4")}, name) for name in "ab"]
     ).write(str(path)),
@@ -307,3 +310,39 @@ def test_premultiplied_colours_are_graded_as_whole_colours(tmp_path):
     result = OpenEXR.File(str(tmp_path / "out.exr")).channels()["RGBA"].pixels
     # What is clear stays clear, though the LUT turns black into white.
     assert_array_equal(result, np.float16([[[0.375, 0.25, 0, 0.5], [0, 0, 0, 0]]]), strict=True)
+
+
+@pytest.mark.parametrize("new", SUFFIXES)
+def test_exif_tags_that_were_put_in_the_first_directory_are_kept(tmp_path, new):
+    exif, wanted = Image.Exif(), {Base.DateTimeOriginal: DATE, Base.LensSerialNumber: "7"}
+    exif.update(wanted | {Base.UserComment: b"ASCII\0\0\0a note"})
+    Image.fromarray(PICTURE).save(tmp_path / "in.jpg", exif=exif)
+    with Image.open(graded(tmp_path / "in.jpg", new)) as result:
+        found = dict(result.getexif())
+    assert wanted.items() <= found.items()
+    assert found[Base.UserComment] == b"ASCII\0\0\0a note"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "key", "value"),
+    [
+        ("a.jp2", {"comment": b"a note"}, "Comment", "a note"),
+        ("a.j2k", {"comment": b"a note"}, "Comment", "a note"),
+        ("a.jp2", {}, "Comment", None),
+        ("a.pcx", {"dpi": (254, 254)}, "dpi", (254, 254)),
+    ],
+)
+def test_the_tags_of_rarer_formats_reach_png(tmp_path, name, options, key, value):
+    Image.fromarray(PICTURE).save(tmp_path / name, **options)
+    with Image.open(graded(tmp_path / name, ".png")) as result:
+        assert result.info.get(key) == value
+
+
+def test_a_netpbm_comment_and_a_qois_linear_flag_reach_png(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5\n# a note\n1 1\n255\n#")
+    with Image.open(graded(tmp_path / "a.pgm", ".png")) as result:
+        assert result.info["Comment"] == "a note"
+    for colorspace in ("linear", "sRGB"):
+        Image.fromarray(PICTURE).save(tmp_path / "a.qoi", colorspace=colorspace)
+        written = graded(tmp_path / "a.qoi", ".png", overwrite=True).read_bytes()
+        assert (b"cICP\1\x08" in written) == (colorspace == "linear")

@@ -14,7 +14,7 @@ from texbridge.io.pictures import format_module
 
 _ANY = 2**31
 _JPEG_SEGMENT = 65_500  # The bytes that fit in one, after its name.
-_SOFTWARE = 305  # This tag alone says only which program wrote the old file.
+_SOFTWARE = {11, 305}  # These tags alone say only which program wrote the old file.
 
 
 class Format(NamedTuple):
@@ -184,7 +184,7 @@ def _lost(metadata: Metadata, format: Format, dtype: np.dtype[Any]) -> Iterator[
     # A file with no colour tags is taken for sRGB, or for linear light if it holds floats.
     if metadata.cicp == (LINEAR_SRGB if dtype.kind == "f" else SRGB):
         del values["cicp"]
-    has_exif = metadata.exif.keys() - {_SOFTWARE}
+    has_exif = metadata.exif.keys() - _SOFTWARE
     values["exif"] = format_module("tags").exif_bytes(metadata) if has_exif else b""
     for name, value in values.items():
         if len(value or ()) > format.metadata.get(name, 0):

@@ -15,7 +15,7 @@ _READERS = {
     "exr": rb"\x76\x2f\x31\x01",
     "radiance": rb"#\?\w",
     "pfm": rb"P(?:F4?|f)\s",
-    "ppm": rb"P[36]\s",
+    "ppm": rb"P[1-6]\s",
 }
 _PICTURES = "Save it as PNG or TIFF"
 _DEVELOP = "Develop it, and save it as TIFF"

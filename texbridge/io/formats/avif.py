@@ -22,16 +22,18 @@ def decode(file: IO[bytes]) -> Picture:
 def decode_unloaded(image: Any) -> Picture | None:
     data = contents(image.fp)
     flags = [body[2] for body in boxes.find(data, b"av1C") if body[2] & _HIGH_BIT_DEPTH]
-    if not flags or image.tell():
+    if not flags:
         return None
     # Asked for one frame of several, imagecodecs writes past its array. So never pass `index`.
     frames = image.n_frames
-    if frames > 1 and b"avif" in _brands(data):
+    if frames > 1 and not image.tell() and b"avif" in _brands(data):
         # Under this major brand, libavif reads the still picture that a sequence also holds.
         data, frames = data[:8] + b"avif" + data[12:], 1
+    elif frames > 1:
+        data = data[:8] + b"avis" + data[12:]
     check_size(image.width, image.height, frames * 2 * len(image.mode))
     pixels = codecs().avif_decode(data)
-    pixels = pixels[0] if frames > 1 else pixels
+    pixels = pixels[image.tell()] if frames > 1 else pixels
     if pixels.itemsize > 1:  # Otherwise the deep picture was a gain map or a thumbnail.
         pixels = to_full_range(pixels, 4095 if flags[0] & _TWELVE_BITS else 1023)
     return Picture.of_colours(pixels)

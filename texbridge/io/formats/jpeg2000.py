@@ -1,6 +1,8 @@
-"""JPEG 2000. Pillow reads it at up to 8 bits, and imagecodecs above that."""
+"""JPEG 2000. Pillow reads it at 8 bits, and imagecodecs at other depths."""
 
+import re
 import struct
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import IO, Any
 
@@ -13,6 +15,8 @@ from texbridge.io.picture import Picture, check_size, codecs, contents, to_full_
 # the number of components, and the first one's depth.
 _SIZ = struct.Struct(">8x4I16xHB")
 _SIGNED = 0x80
+_COMMENT, _START_OF_TILE = 0xFF64, 0xFF90
+_SIGNATURE = re.compile(rb"Created by OpenJPEG|Kakadu-v|Kdu-Layer-Info|Creator: JasPer|Lavc")
 _ICC_METHODS = (2, 3)
 _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 
@@ -27,11 +31,11 @@ def decode_unloaded(image: Any) -> Picture | None:
 
 
 def _decode_deep(data: bytes) -> Picture | None:
-    """Decode what Pillow would cut, shift or not open: deep or signed samples, and many bands."""
-    codestream = data if data.startswith(b"\xff") else boxes.find(data, b"jp2c")[0]
-    right, bottom, left, top, bands, depth = _SIZ.unpack_from(codestream)
+    """Decode what Pillow would cut, shift or not open: other depths, signs and many bands."""
+    right, bottom, left, top, bands, depth = _SIZ.unpack_from(_codestream(data))
     bits, signed = (depth & ~_SIGNED) + 1, depth & _SIGNED
-    if bits <= 8 and not signed and bands <= 4:
+    has_palette = not data.startswith(b"\xff") and boxes.find(data, b"pclr")
+    if (bits == 8 or (bits < 8 and has_palette)) and not signed and bands <= 4:
         return None
     check_size(right - left, bottom - top, 4 * bands)
     pixels = codecs().jpeg2k_decode(data, planar=False)
@@ -40,8 +44,25 @@ def _decode_deep(data: bytes) -> Picture | None:
     return Picture.of_colours(pixels)
 
 
+def _codestream(data: bytes) -> Any:
+    return data if data.startswith(b"\xff") else boxes.find(data, b"jp2c")[0]
+
+
+def _comments(codestream: Any) -> Iterator[bytes]:
+    """Yield the comments in the segments that come before the first tile."""
+    start = 2
+    while (segment := struct.unpack_from(">2H", codestream, start))[0] != _START_OF_TILE:
+        end = start + 2 + segment[1]
+        if segment[0] == _COMMENT:
+            yield bytes(codestream[start + 6 : end])
+        start = end
+
+
 def read_metadata(file: IO[bytes]) -> Metadata:
-    data, metadata = contents(file), Metadata()
+    data = contents(file)
+    # Encoders sign their files, which says nothing of the picture.
+    comments = [each for each in _comments(_codestream(data)) if not _SIGNATURE.match(each)]
+    metadata = Metadata(comment=b"\n".join(comments))
     if data.startswith(b"\xff"):
         return metadata
     for kind, body in boxes.walk(data):

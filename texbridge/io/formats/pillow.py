@@ -13,8 +13,7 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from texbridge.errors import BadValueError
 from texbridge.io import signatures
 from texbridge.io.formats import tags
-from texbridge.io.formats.plain import decode_unloaded as decode_unloaded
-from texbridge.io.metadata import Metadata
+from texbridge.io.metadata import LINEAR_SRGB, Metadata
 from texbridge.io.picture import Picture, check_size, contents, unsupported
 
 _PROGRAMS_AND_VIDEO = {"EPS": "a PostScript program", "MPEG": "a video"}
@@ -23,6 +22,9 @@ _BIT_DEPTH_REMEDY = "Save it as PNG or TIFF, which keep all its bits"
 _TEXTURE_FORMATS = ("DDS", "BLP", "FTEX")
 # From a version 5 bitmap header: the colour space's kind, and the profile's place and length.
 _BMP_COLOUR = struct.Struct("<14xI52x4s52xII")
+_SGI_SAMPLE_BYTES_AT = 3
+_DEEP_COLOUR_PNG = re.compile(rb"\x89PNG.{8}IHDR.{8}\x10[\2\4\6]", re.DOTALL)
+_QOI_IS_LINEAR_AT = 13
 
 
 def open_image(file: IO[bytes]) -> Any:
@@ -64,13 +66,18 @@ def _why_not_opened(file: IO[bytes]) -> BadValueError:
 
 def decode(file: IO[bytes]) -> Picture:
     image = open_image(file)
-    if image.format == "SGI" and (
-        image.tile[0].codec_name == "SGI16" or image.tile[0].args[2:] == (2,)
-    ):
+    decode_unloaded(image)
+    return decode_opened(image)
+
+
+def decode_unloaded(image: Any) -> None:
+    """Refuse what Pillow would cut to 8 bits, and no other library of ours reads."""
+    if image.format == "SGI" and contents(image.fp, 4)[_SGI_SAMPLE_BYTES_AT] == 2:
         raise unsupported("a 16-bit SGI picture", _BIT_DEPTH_REMEDY)
+    if image.format in ("ICO", "ICNS") and _DEEP_COLOUR_PNG.search(contents(image.fp)):
+        raise unsupported("a 16-bit icon", _BIT_DEPTH_REMEDY)
     if getattr(image, "pixel_format", "") in ("BC6H", "BC6HS"):
         raise unsupported("an HDR (BC6H) DDS texture", "Save it as OpenEXR or Radiance HDR")
-    return decode_opened(image)
 
 
 def decode_opened(image: Image.Image) -> Picture:
@@ -132,8 +139,11 @@ def has_more_frames(file: IO[bytes]) -> bool:
 def read_metadata(file: IO[bytes]) -> Metadata:
     image = open_image(file)
     metadata = metadata_of(image)
-    if image.format == "BMP":
+    if image.format in ("BMP", "DIB", "PCX", "DCX"):
         metadata = tags.with_density(metadata, image.info.get("dpi", (0, 0)), 1)
+    if image.format == "QOI" and contents(file, 14)[_QOI_IS_LINEAR_AT]:
+        metadata = replace(metadata, cicp=LINEAR_SRGB)
+    if image.format == "BMP":
         metadata = _with_bitmap_colours(metadata, contents(file))
     if image.format in _TEXTURE_FORMATS:
         return tags.with_unkept(metadata, "a texture's header, and perhaps mipmaps or more faces")

@@ -13,7 +13,7 @@ from PIL import PngImagePlugin
 from texbridge.io.formats import pillow, tags
 from texbridge.io.formats.pillow import has_more_frames as has_more_frames
 from texbridge.io.metadata import Metadata, Native
-from texbridge.io.picture import Picture, codecs, contents
+from texbridge.io.picture import Picture, codecs, contents, unsupported
 
 _SIGNATURE_BYTES = 8
 _HEADER_BYTES = 33  # The signature and IHDR, which must come first.
@@ -38,9 +38,14 @@ def decode(file: IO[bytes]) -> Picture:
 
 
 def decode_unloaded(image: Any) -> Picture | None:
-    is_deep = contents(image.fp, _HEADER_BYTES)[_BIT_DEPTH_AT] == 16
+    bits = contents(image.fp, _HEADER_BYTES)[_BIT_DEPTH_AT]
+    if bits == 16 and image.tell() and not image.mode.startswith("I"):
+        raise unsupported(
+            "a later frame of a 16-bit animation", "To take it at 8 bits, call image.load() first"
+        )
     # Pillow also misses the transparency key of 2-bit and 4-bit grey.
-    if image.tell() == 0 and (is_deep or "transparency" in image.info):
+    misses_key = bits < 8 and image.mode == "L" and "transparency" in image.info
+    if image.tell() == 0 and (bits == 16 or misses_key):
         return Picture.of_colours(codecs().png_decode(contents(image.fp)))
     return None
 

@@ -1,4 +1,4 @@
-"""Colour PPM, which Pillow would cut to 8 bits."""
+"""PBM, PGM and PPM. Pillow would cut colour to 8 bits, and knows no streams of frames."""
 
 import re
 from typing import IO, Any
@@ -6,7 +6,7 @@ from typing import IO, Any
 import numpy as np
 
 from texbridge.io.formats import pillow
-from texbridge.io.formats.plain import read_metadata as read_metadata
+from texbridge.io.metadata import Metadata
 from texbridge.io.picture import Picture, contents, to_full_range
 
 
@@ -17,7 +17,7 @@ def decode(file: IO[bytes]) -> Picture:
 
 def decode_unloaded(image: Any) -> Picture | None:
     top, tile = _top_level(image), image.tile[0]
-    if top <= 255:
+    if top <= 255 or image.mode != "RGB":
         return None
     body, count = contents(image.fp)[tile.offset :], image.width * image.height * 3
     if tile.codec_name == "ppm_plain":
@@ -28,13 +28,27 @@ def decode_unloaded(image: Any) -> Picture | None:
 
 
 def _top_level(image: Any) -> int:
-    tile = image.tile[0]
-    return 255 if tile.codec_name == "raw" else int(tile.args[1])
+    if image.mode == "1":
+        return 1
+    header = re.sub(rb"#[^\r\n]*", b"", _header(image))
+    return int(header.split()[3])
+
+
+def _header(image: Any) -> bytes:
+    return contents(image.fp, image.tile[0].offset)
 
 
 def has_more_frames(file: IO[bytes]) -> bool:
     """Say whether another picture follows the first, as in a stream of video frames."""
     image = pillow.open_image(file)
-    size = image.width * image.height * (6 if _top_level(image) > 255 else 3)
-    file.seek(image.tile[0].offset + size)
-    return file.read(16).lstrip().startswith(b"P6")
+    body = contents(file)[image.tile[0].offset :]
+    if image.tile[0].codec_name == "ppm_plain":
+        return b"P" in re.sub(rb"#.*", b"", body)
+    bits = 1 if image.mode == "1" else 16 if _top_level(image) > 255 else 8
+    size = -(-image.width * len(image.getbands()) * bits // 8) * image.height
+    return bool(re.match(rb"\s*P[1-6]\s", body[size : size + 16]))
+
+
+def read_metadata(file: IO[bytes]) -> Metadata:
+    comments = re.findall(rb"# ?([^\r\n]*)", _header(pillow.open_image(file)))
+    return Metadata(comment=b"\n".join(comments))

@@ -2,7 +2,7 @@
 
 import io
 import struct
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +14,13 @@ from texbridge.io.metadata import Metadata
 
 EXIF_PREFIX = b"Exif\0\0"
 
-# The other tags of the first directory say how the old file stored its pixels.
+# These tags of the first directory say how the old pixels were stored, or are written anew.
+NOT_COPIED = frozenset({
+    *range(254, 267), 273, 274, *range(277, 285), 288, 289, 292, 293, 296, 297, 317, 320,
+    *range(322, 342), 347, *range(512, 533), 32995, 32996, 32997, 32998, 50674,
+    Base.XMLPacket, Base.InterColorProfile, IFD.Exif, IFD.GPSInfo, IFD.Interop,
+})  # fmt: skip
+# Of a TIFF's own tags, these are the ones that other formats carry as EXIF data.
 DESCRIPTIVE_TAGS = frozenset(Base[name] for name in (
     "DocumentName", "ImageDescription", "Make", "Model", "PageName", "Software", "DateTime",
     "Artist", "HostComputer", "Copyright", "TransferFunction", "WhitePoint",
@@ -34,13 +40,18 @@ def orientation(image: Image.Image) -> object:
 
 
 def from_exif(
-    tags: Mapping[int, Any], directory: Callable[[int], Mapping[int, Any]], byte_order: str | None
+    tags: Mapping[int, Any],
+    directory: Callable[[int], Mapping[int, Any]],
+    byte_order: str | None,
+    only: Collection[int] | None = None,
 ) -> Metadata:
     """Take the tags that outlast new pixels, which the orientation and the thumbnail do not.
 
-    `directory` returns the EXIF, GPS or interoperability directory.
+    `directory` returns the EXIF, GPS or interoperability directory. `only` limits the tags that
+    are taken from the first one.
     """
-    kept = keep_accents({tag: tags[tag] for tag in DESCRIPTIVE_TAGS if tag in tags})
+    wanted = set(tags) - NOT_COPIED if only is None else only
+    kept = keep_accents({tag: tags[tag] for tag in wanted if tag in tags})
     for group in (IFD.Exif, IFD.GPSInfo):
         if group in tags and (values := directory(group)):
             kept[group] = keep_accents(values)

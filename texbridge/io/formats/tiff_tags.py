@@ -11,12 +11,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from texbridge.io.formats import tags
 from texbridge.io.metadata import Metadata, Native
 
-# These tags say how the old pixels were stored, or are written anew from `Metadata`.
-_NOT_COPIED = {
-    *range(254, 267), 273, 274, *range(277, 285), 288, 289, 292, 293, 296, 297, 317, 320,
-    *range(322, 342), 347, *range(512, 533), 32995, 32996, 32997, 32998, 50674,
-    Base.XMLPacket, Base.InterColorProfile, IFD.Exif, IFD.GPSInfo, *tags.DESCRIPTIVE_TAGS,
-}  # fmt: skip
+_NOT_NATIVE = tags.NOT_COPIED | tags.DESCRIPTIVE_TAGS
 _IPTC, _GDAL_NO_DATA = 33723, 42113
 _NAMES = {_IPTC: "IPTC", 34377: "Photoshop"} | dict.fromkeys(
     (33550, 33922, 34264, 34735, 34736, 34737), "GeoTIFF"
@@ -44,12 +39,13 @@ def read(file: IO[bytes], page: Any) -> Metadata:
     # tifffile's own description holds only the old array's shape, unless the user added to it.
     if page.is_shaped and page.parent.shaped_metadata[0].keys() <= {"shape", "axes", "truncated"}:
         del first[Base.ImageDescription]
-    metadata = tags.with_profile(tags.from_exif(first, directory, order), page.iccprofile)
+    metadata = tags.from_exif(first, directory, order, only=tags.DESCRIPTIVE_TAGS)
+    metadata = tags.with_profile(metadata, page.iccprofile)
     if page.is_ome:
         metadata = tags.with_unkept(metadata, "OME-XML, which describes the old pixels")
     if _GDAL_NO_DATA in first:
         metadata = tags.with_unkept(metadata, "a no-data value, which new colours would not match")
-    others = tags.keep_accents({tag: first[tag] for tag in first if tag not in _NOT_COPIED})
+    others = tags.keep_accents({tag: first[tag] for tag in first if tag not in _NOT_NATIVE})
     items = {tag: (first.tagtype[tag], value) for tag, value in others.items()}
     if _IPTC in items:  # It is often typed as a row of integers, of which Pillow keeps one.
         items[_IPTC] = TiffTags.UNDEFINED, page.tags[_IPTC].astuple()[3]
