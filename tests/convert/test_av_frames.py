@@ -248,3 +248,11 @@ def test_vuyx_has_ffmpegs_byte_order(ctx, tuning):
     picture = picture.astype(np.float32)
     written = tb.to_yuv(picture, "vuyx").to_av().reformat(format="yuv444p")
     assert_array_equal(written.to_ndarray(), tb.to_yuv(picture, "yuv444p").numpy())
+
+
+def test_grey_hevc_keeps_its_levels_whatever_the_decoder_tags(ctx):
+    ramp = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (64, 1))
+    decoded = through_a_file(av.VideoFrame.from_ndarray(ramp, format="gray"), "libx265")
+    decoded.color_range = 1
+    assert_array_equal(decoded.to_ndarray(format="rgb24")[..., 0], ramp)
+    assert_array_equal(rgb(decoded, dtype="uint8")[..., 0], ramp)

@@ -341,3 +341,13 @@ def test_calls_in_flight_keep_their_own_regions(ctx):
         tensor.upload(np.full(tensor.shape, value))
         copies.append(tb.to_tensor(tensor, size=(1, 1), filter="nearest"))
     assert [each.numpy().max() for each in copies] == list(range(9))
+
+
+def test_a_list_of_masks_is_told_to_become_a_batch(ctx):
+    mappings = tb.Transform(size=(4, 4)).mapping((8, 4), tb.Roi.grid((8, 4), 4))
+    items, masks = np.ones((2, 4, 4, 1), np.float32), [np.zeros((4, 4)), np.ones((4, 4))]
+    target = ctx.texture((8, 4), 1, bytes(32))
+    with pytest.raises(tb.TexbridgeError, match=r"tb\.to_tensor\(masks\)"):
+        tb.to_render_texture(items, target, mapping=mappings, mask=masks)
+    tb.to_render_texture(items, target, mapping=mappings, mask=tb.to_tensor(masks))
+    assert target.read() == (bytes(4) + b"\xff" * 4) * 4

@@ -17,7 +17,7 @@ from texbridge.convert.plan.spec import Pixels
 from texbridge.convert.sources.base import Source
 from texbridge.convert.sources.levels import refuse_wide_integers
 from texbridge.convert.to_tensor import to_tensor
-from texbridge.errors import BadValueError
+from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl.kernel import Uniforms
 from texbridge.tensor.tensor import Tensor
 
@@ -47,6 +47,8 @@ def normalised_mask(mask: Any, mask_mapping: Any, mapping: Any) -> tuple[Any, An
     if mask_mapping is not None and not mask_mapping:  # With no masks, nothing shows.
         return np.zeros((1, 1), np.float32), None
     is_paste = isinstance(mapping if mask_mapping is None else mask_mapping, Sequence)
+    if isinstance(mask, list | tuple) and mask and not isinstance(mask[0], list | tuple):
+        raise BadTypeError("mask= is a list of pictures. Stack them first: tb.to_tensor(masks).")
     shape = tuple(getattr(mask, "shape", ()))
     if is_paste and len(shape) == 3 and shape[2] > 1:  # Detectors give their masks as (N, H, W).
         is_tensor = isinstance(mask, Tensor)

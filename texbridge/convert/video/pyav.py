@@ -33,10 +33,9 @@ def from_av(frame: Any) -> Frame:
             f"The video frame's colorspace is {frame.colorspace}, which is none of BT.601, BT.709, "
             "BT.2020, FCC and SMPTE 240M. Convert it to RGB first, with FFmpeg's zscale filter."
         )
-    if format.model == "yuv":
-        full_range = frame.color_range == _FULL or frame.format.name.startswith("yuvj")
-    else:
-        full_range = format.model == "rgb" or frame.color_range != _LIMITED
+    # FFmpeg takes grey as full range whatever the tag, which its HEVC decoder sets to limited.
+    is_limited = format.model == "yuv" and not frame.format.name.startswith("yuvj")
+    full_range = frame.color_range == _FULL or not is_limited
     planes = frame.planes
     buffers = tuple(np.frombuffer(plane, np.uint8) for plane in planes)
     strides = tuple(plane.line_size for plane in planes)
