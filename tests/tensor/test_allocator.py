@@ -207,6 +207,8 @@ def test_memory_stats_name_the_live_tensors_and_count_storage_once():
     def listed():
         return [row for row in tb.memory_stats().tensors if row.name.startswith("stats ")]
 
+    gc.collect()
+    tb.Allocator.default().clear()  # An idle buffer that is somewhat larger would be reused.
     small = tb.Tensor([1.0], name="stats small")
     large = on_gpu(np.zeros(1024, np.float32), name="stats large")
     view = large.reshape((2, -1), name="stats view")
