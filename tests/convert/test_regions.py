@@ -179,6 +179,7 @@ def test_new_regions_compile_and_allocate_nothing(ctx, tuning, rng):
         )
         tb.to_render_texture(out, target, mapping=transform.mapping(source, rois[0]), **options)
 
+    tb.Allocator.default().clear()  # What earlier tests left there would hide an allocation.
     frame(np.array([[0, 0, 16, 16]]))
     with steady():
         for count, side, angle in [(40, 30, 0), (7, 390, 0), (9, 2, 0), (3, 900, 45), (20, 50, 10)]:

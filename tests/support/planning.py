@@ -28,4 +28,4 @@ def steady():
     refusal = AssertionError("a shader was compiled")
     with recorded(*makers) as made, mock.patch.object(Kernel, "__init__", side_effect=refusal):
         yield
-    assert made == []
+    assert made == [], made

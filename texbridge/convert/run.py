@@ -102,7 +102,9 @@ class Runner:
             table.bind_texels(units.REGION)
         for purpose, nbytes, unit in plan.work:
             work[purpose] = scratch_buffer(device, purpose, nbytes)
-            if unit is not None:
+            if unit is None:  # It is kept ready for the frame in which the regions will need it.
+                work[purpose].make_texel_views()
+            else:
                 work[purpose].bind_texels(unit)
         if plan.range_passes:
             found = work["range"] = scratch_buffer(device, "range", RANGE_BYTES)

@@ -88,14 +88,18 @@ class Buffer(BufferObject):
 
         That reaches 2 GiB where a storage block may stop at 128 MiB, and llvmpipe reads it faster.
         """
-        device = self.device
-        gl = device.gl
+        if not self._texture:
+            self.make_texel_views()
         # Two textures take turns. If zink sees the same one in two dispatches, it misses that the
         # second reads the buffer, and lets a later write overtake it.
         self._texture, self._other_texture = self._other_texture, self._texture
+        self.device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
+
+    def make_texel_views(self) -> None:
+        """Make the textures that `bind_texels` binds, unless they exist. Call inside the guard."""
         if self._texture:
-            device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, self._texture)
             return
+        device = self.device
         reach = device.limits.buffer_texels * TEXEL_BYTES
         if self.size > reach:
             raise LimitError(
@@ -104,8 +108,8 @@ class Buffer(BufferObject):
             )
         names = self._new_texture(), self._new_texture()
         for name in names:
-            device.guard.bind_texture(unit, GL.TEXTURE_BUFFER, name)
-            gl.TexBuffer(GL.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
+            device.guard.bind_texture(api.SPARE_UNIT, GL.TEXTURE_BUFFER, name)
+            device.gl.TexBuffer(GL.TEXTURE_BUFFER, FORMATS["rgba32ui"].internal, self.name)
         self._other_texture, self._texture = names
 
     def bind_range(self, index: int, offset: int, nbytes: int) -> int:
