@@ -70,15 +70,27 @@ def pytest_generate_tests(metafunc):
     if "tuning" in metafunc.fixturenames:
         metafunc.parametrize("tuning", TUNINGS, indirect=True)
     elif metafunc.definition.path.parent.name == "convert" and not is_exempt:
-        metafunc.fixturenames.insert(0, "tuning")
-        metafunc.parametrize("tuning", ["software", "gpu"], indirect=True)
+        metafunc.parametrize("implied_tuning", ["software", "gpu"], indirect=True)
+
+
+def use_tuning(name, device, monkeypatch):
+    if "zink" in device.renderer and TUNINGS[name].software:
+        pytest.skip("zink never gets llvmpipe's kernels")
+    monkeypatch.setattr(device, "tuning", TUNINGS[name])
+    return device.tuning
+
+
+@pytest.fixture(autouse=True)
+def implied_tuning(request, monkeypatch):
+    """pytest drops a fixture that a test does not name, unless it is automatic."""
+    if hasattr(request, "param"):
+        use_tuning(request.param, request.getfixturevalue("device"), monkeypatch)
 
 
 @pytest.fixture
 def tuning(request, device, monkeypatch):
-    """Each set of kernels in turn, whichever renderer is here."""
-    monkeypatch.setattr(device, "tuning", TUNINGS[request.param])
-    return device.tuning
+    """Each set of kernels in turn."""
+    return use_tuning(request.param, device, monkeypatch)
 
 
 @pytest.fixture

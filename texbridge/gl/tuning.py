@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 _SOFTWARE_RENDERERS = ("llvmpipe", "softpipe", "swiftshader", "basic render")
@@ -52,7 +52,11 @@ SOFTWARE = Tuning(
     least_padded_pixels=128 * 128,
     wide_stores=not _has_intel_avx512(),
 )
+# zink's descriptor buffers (Mesa 26.2) can give stale bindings to the kernels in glsl/software/.
+_ZINK_ON_CPU = replace(GPU, most_rounds=SOFTWARE.most_rounds)
 
 
 def for_renderer(renderer: str) -> Tuning:
-    return SOFTWARE if any(name in renderer.lower() for name in _SOFTWARE_RENDERERS) else GPU
+    if not any(name in renderer.lower() for name in _SOFTWARE_RENDERERS):
+        return GPU
+    return _ZINK_ON_CPU if "zink" in renderer else SOFTWARE
