@@ -54,7 +54,7 @@ TUNINGS = {
         band_bytes=(64, 2**20),
         upload_bytes=100,
         least_padded_pixels=0,
-        wide_stores=not SOFTWARE.wide_stores,  # This covers what other CPUs get.
+        wide_stores=False,  # This covers what Intel's CPUs with AVX-512 get.
     ),
     "gpu": GPU,
 }

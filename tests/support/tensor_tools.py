@@ -31,7 +31,7 @@ def on_gpu(data, **options):
 
 def run_add(count, amount):
     """Add to the floats at binding 3, as a user's shader would."""
-    shader = current_device().cached("test shader", lambda device: device.ctx.compute_shader(ADD))
+    shader = current_device().singletons[_add_shader]
     shader["amount"] = amount
     shader.run(count)
 
@@ -156,3 +156,7 @@ def assert_same(got, expected):
 def dlpack_flags(capsule):
     """Return the flags of a DLManagedTensorVersioned, the last field before its tensor."""
     return ctypes.c_uint64.from_address(ctypes.addressof(dlpack.Header.of(capsule)) - 8).value
+
+
+def _add_shader(device):
+    return device.ctx.compute_shader(ADD)

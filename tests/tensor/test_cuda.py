@@ -1,5 +1,6 @@
 """The CUDA hand-off against a fake driver. test_cuda_hardware.py has the real one."""
 
+import copy
 import gc
 import sys
 from types import SimpleNamespace
@@ -41,7 +42,8 @@ def cuda(monkeypatch):
     monkeypatch.setitem(sys.modules, "cuda.bindings.runtime", runtime)
     with replaced(**runtime.gl_checks()):
         with monkeypatch.context() as patch, tb.Allocator():
-            patch.setattr(device, "_cache", dict(device._cache))  # It remembers the CUDA device.
+            # The device remembers its CUDA ordinal.
+            patch.setattr(device, "singletons", copy.copy(device.singletons))
             yield runtime
         pool.forget(device)
         device.collect()

@@ -32,7 +32,7 @@ def small_chunks(device, monkeypatch):
 
 def forget_staging(device):
     tb.Allocator.default().clear()
-    ring = device.cached("upload ring", staging._new_ring)
+    ring = device.singletons[staging._new_ring]
     ring.clear()
     ring.append(0)
 

@@ -40,7 +40,7 @@ NO_LOOKUP = Lookup(Look())
 def open_lookup(device: Device, lut: Any) -> Lookup:
     """Check and describe a `lut=`. Call inside the guard."""
     if isinstance(lut, Lut):
-        uploaded = device.cached("luts", lambda _: weakref.WeakKeyDictionary[Lut, Lookup]())
+        uploaded = device.singletons[_uploaded_luts]
         if lut not in uploaded:
             uploaded[lut] = _of_lut(device, lut)
         return uploaded[lut]
@@ -150,3 +150,7 @@ def _of_colours(device: Device, lut: Colormap | Palette) -> Lookup:
     start, end = lut.range
     uniforms = last, ("rangeStart", start), ("halfRangeSpan", end / 2 - start / 2)
     return Lookup(look, uniforms, table, None, max(abs(start), abs(end)) >= 2 and not lut.sigmoid)
+
+
+def _uploaded_luts(_: Device) -> weakref.WeakKeyDictionary[Lut, Lookup]:
+    return weakref.WeakKeyDictionary()

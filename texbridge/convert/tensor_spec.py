@@ -273,7 +273,7 @@ def tensor_regions(
     spec: Spec, transform: Transform, rois: np.ndarray, affines: np.ndarray, filled: np.ndarray
 ) -> np.ndarray:
     """Return the planner's regions, for what `placement.place` gave."""
-    size, far = spec.fetch.pixels.size, FAR
+    size = spec.fetch.pixels.size
     if spec.fetch.quarter_turn:
         # The source's (x, y) is (height - y, x) in the rotated picture.
         affines = affines[:, [1, 0, 3, 2, 5, 4]] * ((-1, 1) * 3) + (size[1], 0, 0, 0, 0, 0)
@@ -282,7 +282,7 @@ def tensor_regions(
         x, y, width, height = transform.canvas(*size)
         readable = x, y, x + width, y + height
     else:
-        readable = (-far, -far, far, far) if spec.fetch.border else (0, 0, *size)
+        readable = (-FAR, -FAR, FAR, FAR) if spec.fetch.border else (0, 0, *size)
     regions = new_regions(affines, readable, filled, spec.store.size)
     if spec.sample.isolate:
         cos, sin = np.abs(rotations(rois)).reshape(2, -1, 1)

@@ -1,6 +1,6 @@
 """What texbridge knows about a driver, and keeps for one share group of its contexts."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -46,7 +46,10 @@ class Limits:
 
 
 class Singletons(dict[Any, Any]):
-    """A device's one instance of each class, made on first need. Finding one runs no Python."""
+    """What a device keeps one of, under the class or function that makes it on first need.
+
+    Framebuffers, vertex arrays and queries are not shared: keep those in `context.cache`.
+    """
 
     def __init__(self, device: "Device") -> None:
         self._device = device
@@ -73,12 +76,10 @@ class Device(ShareGroup):
         if "GL_MESA_pack_invert" in self.ctx.extensions:
             self.guard.more_pack_state = (GL.PACK_INVERT_MESA,)
         self.singletons = Singletons(self)
-        self._cache: dict[Hashable, Any] = {}
 
     def close(self, reason: str | None = None) -> None:
         super().close(reason)
         self.singletons.clear()
-        self._cache.clear()
 
     def how_to_choose_gpu(self, index: int) -> str:
         """Return a sentence that says how to get a context like this one on another GPU."""
@@ -87,16 +88,6 @@ class Device(ShareGroup):
         if self.headless:
             return f"Call tb.context(device={index}) before any other GL use."
         return "Create your context or window on that GPU; the display's driver chooses it."
-
-    def cached(self, key: Hashable, make: Callable[["Device"], T]) -> T:
-        """Return the group's one object for `key`, made on first need.
-
-        Framebuffers, vertex arrays and queries are not shared: keep those in `context.cache`.
-        """
-        found: T | None = self._cache.get(key)
-        if found is None:
-            found = self._cache[key] = make(self)
-        return found
 
     def barrier(self, bits: int = GL.ALL_BARRIER_BITS) -> None:
         """Make earlier shader writes, ours or the host's, visible to the uses that `bits` name."""

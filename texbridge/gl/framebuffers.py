@@ -173,11 +173,15 @@ def _of_attachment(device: Device, framebuffer: int, attachment: int) -> Surface
         width, height, internal, samples = _ask_texture(device, name, level)
     if not width or not height:
         raise BadValueError(f"Framebuffer {framebuffer} is incomplete: its attachment is empty.")
-    if internal in _UNSIZED:
-        found = _ask_format(ask, internal, depth)
-    else:
-        found = device.cached(("attachment", internal), lambda _: _ask_format(ask, internal, depth))
+    known = device.singletons[_sized_formats]
+    found = known.get(internal) or _ask_format(ask, internal, depth)
+    if internal not in _UNSIZED:
+        known[internal] = found
     return Surface(attachment, (width, height), found, texture, level, renderbuffer, samples > 0)
+
+
+def _sized_formats(_: Device) -> dict[int, Format]:
+    return {}
 
 
 def _ask_renderbuffer(device: Device, name: int) -> tuple[int, int, int, int]:

@@ -93,7 +93,7 @@ def _new_ring(_: Device) -> deque[int]:
 
 def _chunk_with_room(device: Device) -> _UploadBuffer:
     """Return the ring's current chunk. The ring grows while the GPU is behind, up to a limit."""
-    ring = device.cached("upload ring", _new_ring)
+    ring = device.singletons[_new_ring]
     chunk = _upload_chunk(device, ring[-1])
     while chunk.used >= chunk.size:
         oldest = _upload_chunk(device, ring[0])

@@ -51,6 +51,10 @@ def bring(device: Device, gl_object: Any) -> Any:
     gl.TexSubImage2D(GL.TEXTURE_2D, 0, 0, 0, width, height, *form, pixels.ctypes.data)
     gl.TexParameteriv(GL.TEXTURE_2D, GL.TEXTURE_SWIZZLE_RGBA, swizzle)
     # The caller keeps only the copy's GL name, so something else must keep the copy alive.
-    copies = device.cached("copies", lambda _: WeakKeyDictionary[Any, Any]())
+    copies = device.singletons[_copies]
     copies[gl_object] = copy
     return copy
+
+
+def _copies(_: Device) -> WeakKeyDictionary[Any, Any]:
+    return WeakKeyDictionary()

@@ -50,8 +50,9 @@ SOFTWARE = Tuning(
     least_copied_pixels=128 * 128,
     band_bytes=(2 * 2**20, 8 * 2**20),
     least_padded_pixels=128 * 128,
-    wide_stores=not _has_intel_avx512(),
+    wide_stores=True,
 )
+_SOFTWARE_ON_INTEL_AVX512 = replace(SOFTWARE, wide_stores=False)
 # zink's descriptor buffers (Mesa 26.2) can give stale bindings to the kernels in glsl/software/.
 _ZINK_ON_CPU = replace(GPU, most_rounds=SOFTWARE.most_rounds)
 
@@ -59,4 +60,6 @@ _ZINK_ON_CPU = replace(GPU, most_rounds=SOFTWARE.most_rounds)
 def for_renderer(renderer: str) -> Tuning:
     if not any(name in renderer.lower() for name in _SOFTWARE_RENDERERS):
         return GPU
-    return _ZINK_ON_CPU if "zink" in renderer else SOFTWARE
+    if "zink" in renderer:
+        return _ZINK_ON_CPU
+    return _SOFTWARE_ON_INTEL_AVX512 if _has_intel_avx512() else SOFTWARE

@@ -96,7 +96,7 @@ def _open(storage: Storage, nbytes: int, readonly: bool) -> Iterator[None]:
 def _wrapped(buffer: Buffer, nbytes: int) -> Iterator[moderngl.Buffer]:
     """Yield a moderngl.Buffer that cannot free the memory, and that is dead after the block."""
     device = buffer.device
-    wrapper = copy.copy(device.cached("buffer wrappers", _wrappers)(buffer.name, nbytes))
+    wrapper = copy.copy(device.singletons[_wrappers](buffer.name, nbytes))
     wrapper.ctx = device.ctx
     try:
         yield wrapper

@@ -83,8 +83,12 @@ def _moves_bytes(spec: Spec) -> bool:
     is_in_buffer = pixels.storage == "interleaved" or pixels.is_copied
     # These are the stages as they would be if no option asked for arithmetic.
     first_channels = range(len(fetch.channels))
-    plain_fetch = Fetch(pixels, first_channels, fetch.flipped, 1, fetch.shares_picture)
-    plain_shade = Shade(shade.to_tensor, shade.swizzle, grey_weights=shade.grey_weights)
+    plain_fetch = Fetch(
+        pixels, first_channels, fetch.flipped, 1, fetch.shares_picture, alpha=fetch.alpha
+    )
+    plain_shade = Shade(
+        shade.to_tensor, shade.swizzle, grey_weights=shade.grey_weights, alpha=shade.alpha
+    )
     return (
         pixels.element == store.element == _BYTES
         and is_in_buffer
@@ -95,9 +99,9 @@ def _moves_bytes(spec: Spec) -> bool:
         and not store.planar
         and store.channels == store.all_channels
         and GREY not in shade.swizzle
-        and fetch == plain_fetch._replace(alpha=fetch.alpha)
+        and fetch == plain_fetch
         and fetch.alpha != "premultiplied"
-        and shade == plain_shade._replace(alpha=shade.alpha)
+        and shade == plain_shade
         and not sample.argmax
     )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from texbridge.convert.plan import units
 from texbridge.convert.plan.elements import Element
 from texbridge.errors import LimitError
-from texbridge.gl.buffer import TEXEL_BYTES
+from texbridge.gl.buffer import TEXEL_BYTES, round_up
 from texbridge.gl.kernel import Uniforms
 from texbridge.gl.shader_source import Defines
 from texbridge.gl.tuning import Tuning
@@ -283,9 +283,7 @@ class Store(NamedTuple):
     image_layout: str = ""
     holds_all: bool = False  # An upload's buffer takes the whole picture, not a band at a time.
     wants_straight: bool = False  # Whether a premultiplied colour must be divided by its alpha.
-    drops_padding: bool = (
-        False  # The kernel makes rows of `row_length`, but the tensor's are tight.
-    )
+    drops_padding: bool = False  # The kernel pads rows to `row_length`, but the tensor does not.
 
     @property
     def is_wide(self) -> bool:
@@ -298,7 +296,7 @@ class Store(NamedTuple):
 
     def with_padded_rows(self) -> "Store":
         """Return this store with rows of whole quads, if that lets threads store whole words."""
-        padded = self._replace(row_length=-(-self.size[0] // 4) * 4, drops_padding=True)
+        padded = self._replace(row_length=round_up(self.size[0], 4), drops_padding=True)
         return padded if self.shares_words and not padded.shares_words else self
 
     @property

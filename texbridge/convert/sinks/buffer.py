@@ -13,7 +13,7 @@ from texbridge.gl.scratch import scratch_buffer
 def bind_window(store: Store, buffer: Buffer, offset: int, window: Window) -> int:
     """Bind a window that starts `offset` bytes further on, and return its first element."""
     itemsize, offset = store.element.dtype.itemsize, offset + window.offset
-    if itemsize < 4 and store.shares_words:
+    if store.shares_words:
         lead = buffer.bind_elements(units.SINK_BINDING, offset, window.nbytes, itemsize)
     else:
         lead = buffer.bind_range(units.SINK_BINDING, offset, window.nbytes)

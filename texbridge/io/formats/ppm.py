@@ -41,12 +41,13 @@ def _header(image: Any) -> bytes:
 def has_more_frames(file: IO[bytes]) -> bool:
     """Say whether another picture follows the first, as in a stream of video frames."""
     image = pillow.open_image(file)
-    body = contents(file)[image.tile[0].offset :]
-    if image.tile[0].codec_name == "ppm_plain":
-        return b"P" in re.sub(rb"#.*", b"", body)
+    tile = image.tile[0]
+    if tile.codec_name == "ppm_plain":
+        return b"P" in re.sub(rb"#.*", b"", contents(file)[tile.offset :])
     bits = 1 if image.mode == "1" else 16 if _top_level(image) > 255 else 8
     size = -(-image.width * len(image.getbands()) * bits // 8) * image.height
-    return bool(re.match(rb"\s*P[1-6]\s", body[size : size + 16]))
+    file.seek(tile.offset + size)
+    return bool(re.match(rb"\s*P[1-6]\s", file.read(16)))
 
 
 def read_metadata(file: IO[bytes]) -> Metadata:

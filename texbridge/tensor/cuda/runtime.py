@@ -45,7 +45,7 @@ def current_ordinal() -> int:
 
 def require_same_gpu(device: Device, ordinal: int, what: str) -> None:
     """Refuse CUDA work on another GPU than the context's. Call inside the guard."""
-    own: int = device.cached("CUDA ordinal", _ordinal_of)
+    own: int = device.singletons[_ordinal_of]
     if ordinal != own:
         raise DriverError(
             f"{what} is cuda:{ordinal}, but the GL context ({device.renderer}) is on cuda:{own}. "
