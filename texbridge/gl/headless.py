@@ -49,19 +49,20 @@ def chosen_device(device: object) -> int | None:
 
 
 @contextmanager
-def _enough_threads() -> Iterator[None]:
-    """Give llvmpipe four threads on two cores, unless the user has chosen.
-
-    With its default of two, Linux often wakes both on one core, and a dispatch takes twice as long.
-    """
-    ours = os.cpu_count() == 2 and "LP_NUM_THREADS" not in os.environ
-    if ours:
-        os.environ["LP_NUM_THREADS"] = "4"
+def _mesa_settings() -> Iterator[None]:
+    """Set what Mesa reads as it makes a context, wherever the user has not chosen."""
+    # With Mesa's driver thread, zink now and then gives a dispatch stale data.
+    settings = {"GALLIUM_THREAD": "0"}
+    if os.cpu_count() == 2:
+        # With llvmpipe's default of two threads, Linux often wakes both on one core.
+        settings["LP_NUM_THREADS"] = "4"
+    ours = {name: value for name, value in settings.items() if name not in os.environ}
+    os.environ.update(ours)
     try:
         yield
     finally:
-        if ours:
-            del os.environ["LP_NUM_THREADS"]
+        for name in ours:
+            del os.environ[name]
 
 
 def _candidates() -> list[tuple[Any, dict[str, Any]]]:
@@ -88,7 +89,7 @@ def _create(choice: int | None) -> tuple[int, Any]:
     failure = "no driver was found"
     for index, (create, settings) in candidates:
         try:
-            with creation_lock, _enough_threads():
+            with creation_lock, _mesa_settings():
                 return index, create(mode="standalone", glversion=430, **settings)
         except Exception as error:  # glcontext raises nothing narrower.
             failure = str(error)
