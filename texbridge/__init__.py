@@ -1,23 +1,24 @@
 """OpenGL textures to tensors and back, on compute shaders."""
 
+from texbridge import stored
 from texbridge.cli.grading import grade
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
-from texbridge.convert import presets
-from texbridge.convert.geometry import Mapping, Roi
 from texbridge.convert.textures import load_texture, wrap_texture
 from texbridge.convert.to_picture import to_image, to_render_texture, to_screen
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.to_yuv import to_yuv
 from texbridge.convert.transform import Depth, Transform
-from texbridge.convert.yuv import Yuv
 from texbridge.errors import TexbridgeError
+from texbridge.geometry.mapping import Mapping, Mappings, Roi
 from texbridge.gl.context import context
+from texbridge.models import presets
 from texbridge.tensor.allocator import Allocator
 from texbridge.tensor.readback import Readback
 from texbridge.tensor.shape import Shape
 from texbridge.tensor.stats import memory_stats
 from texbridge.tensor.tensor import Tensor
+from texbridge.video.yuv import Yuv
 from texbridge.viewer.show import show
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Depth",
     "Lut",
     "Mapping",
+    "Mappings",
     "Palette",
     "Readback",
     "Roi",
@@ -47,3 +49,5 @@ __all__ = [
     "to_yuv",
     "wrap_texture",
 ]
+
+stored.name_publicly([globals()[name] for name in __all__])

@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import texbridge as tb
 from support.yuv_oracle import FORMATS, decode, pack, random_codes, traits
-from texbridge.convert.video import formats
+from texbridge.video import formats
 
 TAGS = {"bt601": 6, "bt709": 1, "bt2020": 9, "fcc": 4, "smpte240m": 7}
 # FFmpeg then repeats chroma, as we do, and keeps its full precision.

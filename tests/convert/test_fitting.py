@@ -11,7 +11,7 @@ from skimage.transform import resize as skimage_resize
 
 import texbridge as tb
 from support.pictures import assert_close, noise, picture_of, pillow_resize, texture_of
-from texbridge.convert.presets import CLIP, DETR, IMAGENET, YOLO, from_huggingface
+from texbridge.models.presets import CLIP, DETR, IMAGENET, YOLO, from_huggingface
 
 SIDES = st.integers(1, 3000)
 

@@ -12,14 +12,15 @@ import texbridge as tb
 from support.pictures import assert_close, noise, texture_of
 from support.planning import dispatches
 from support.windows import ROOT
-from texbridge.convert import keywords, run
+from texbridge.convert import keywords
 from texbridge.convert.picture_options import PictureOptions
-from texbridge.convert.placement import place, whole_picture
-from texbridge.convert.plan.elements import Element
-from texbridge.convert.plan.planner import plan
-from texbridge.convert.plan.spec import Hardware, Pixels
-from texbridge.convert.run import Runner
 from texbridge.convert.tensor_spec import Request, Traits, tensor_regions, tensor_spec
+from texbridge.engine import run
+from texbridge.engine.elements import Element
+from texbridge.engine.plan.planner import plan
+from texbridge.engine.run import Runner
+from texbridge.engine.spec import Hardware, Pixels
+from texbridge.geometry.placement import place, whole_picture
 from texbridge.gl import kernel as kernels
 from texbridge.gl.device import Singletons
 from texbridge.gl.formats import FORMATS

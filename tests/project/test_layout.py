@@ -11,13 +11,19 @@ LAYERS = {
     "errors": 0,
     "checks": 1,
     "files": 1,
+    "stored": 1,
+    "geometry": 2,
     "gl": 2,
     "tensor": 3,
     "io": 4,
     "color": 5,
-    "convert": 6,
-    "viewer": 7,
-    "cli": 8,
+    "video": 5,
+    "engine": 6,
+    "convert": 7,
+    "models": 8,
+    "draw": 8,
+    "viewer": 9,
+    "cli": 10,
 }
 
 
@@ -35,7 +41,7 @@ def test_imports_point_one_way():
         part = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         if not part.startswith("__"):
             for used in set(imported_parts(path)) - {part}:
-                assert LAYERS.get(used, 9) < LAYERS[part], f"{path} imports {used}"
+                assert LAYERS.get(used, 99) < LAYERS[part], f"{path} imports {used}"
 
 
 def test_no_modules_import_each_other_in_a_circle():

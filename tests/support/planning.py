@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 from support.tensor_tools import recorded
-from texbridge.convert.run import Runner
+from texbridge.engine.run import Runner
 from texbridge.gl.kernel import Kernel
 
 

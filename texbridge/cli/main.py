@@ -16,9 +16,9 @@ from texbridge.cli.info import facts
 from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
 from texbridge.cli.tour import take_tour
-from texbridge.convert.fitting import FITS
 from texbridge.convert.options import FILTERS, MODEL_FILTERS
 from texbridge.convert.transform import Transform
+from texbridge.geometry.fitting import FITS
 from texbridge.gl.context import current_device
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import check_not_inputs, check_picture_target, save_picture

@@ -9,11 +9,11 @@ import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import INTERPOLATIONS, Lut
-from texbridge.convert import presets
 from texbridge.convert.options import ALPHAS, FLIPS
 from texbridge.convert.transform import Transform
 from texbridge.errors import BadValueError
 from texbridge.io.picture_encoding import WRITABLE
+from texbridge.models import presets
 from texbridge.viewer.looks import LOOKS, find_lut
 
 _PRESETS = {

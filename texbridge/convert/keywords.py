@@ -5,7 +5,7 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from texbridge.convert.geometry import Mapping, Size
+from texbridge.geometry.mapping import Mapping, Size
 
 _Filter = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
 

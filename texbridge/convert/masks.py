@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from texbridge.convert.geometry import Size
+from texbridge.convert.levels import refuse_wide_integers
 from texbridge.convert.picture_regions import fit_frame
 from texbridge.convert.picture_spec import Request
-from texbridge.convert.plan.spec import Pixels
-from texbridge.convert.sources.base import Source
-from texbridge.convert.sources.levels import refuse_wide_integers
 from texbridge.convert.to_tensor import to_tensor
+from texbridge.engine.sources.base import Source
+from texbridge.engine.spec import Pixels
 from texbridge.errors import BadTypeError, BadValueError
+from texbridge.geometry.mapping import Size
 from texbridge.gl.kernel import Uniforms
 from texbridge.tensor.tensor import Tensor
 

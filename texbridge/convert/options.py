@@ -44,10 +44,6 @@ def checked_in_common(given: Any) -> dict[str, Any]:
     }
 
 
-def flipped_axes(flip: str | None) -> tuple[bool, bool]:
-    return flip in ("horizontal", "both"), flip in ("vertical", "both")
-
-
 def _channels(value: Any) -> int | str | None:
     """Check a channel count, or an order such as "bgr"."""
     if isinstance(value, str):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from texbridge import checks
-from texbridge.convert.geometry import Mapping, Mappings, Size
-from texbridge.convert.lookups import NO_LOOKUP, open_lookup
+from texbridge.convert.levels import refuse_wide_integers
 from texbridge.convert.masks import ItemMasks, count_masks, mask_items, mask_tensor, normalised_mask
+from texbridge.convert.opening import open_source
 from texbridge.convert.options import remembered
 from texbridge.convert.picture_options import check_opacity, picture_options
 from texbridge.convert.picture_regions import picture_regions
@@ -19,18 +19,18 @@ from texbridge.convert.picture_spec import (
     picture_params,
     picture_spec,
 )
-from texbridge.convert.plan import units
-from texbridge.convert.plan.params import Params
-from texbridge.convert.plan.passes import Plan
-from texbridge.convert.plan.planner import plan
-from texbridge.convert.plan.spec import Spec
-from texbridge.convert.run import Runner, Sink
-from texbridge.convert.sinks.buffer import BufferSink
-from texbridge.convert.sources.base import batch_index
-from texbridge.convert.sources.levels import refuse_wide_integers
-from texbridge.convert.sources.opening import open_source
 from texbridge.convert.values import Values
+from texbridge.engine import units
+from texbridge.engine.lookups import NO_LOOKUP, open_lookup
+from texbridge.engine.params import Params
+from texbridge.engine.plan.passes import Plan
+from texbridge.engine.plan.planner import plan
+from texbridge.engine.run import Runner, Sink
+from texbridge.engine.sinks.buffer import BufferSink
+from texbridge.engine.sources.base import batch_index
+from texbridge.engine.spec import Spec
 from texbridge.errors import BadTypeError, BadValueError
+from texbridge.geometry.mapping import Mapping, Mappings, Size
 from texbridge.gl import barriers
 from texbridge.gl.device import Device
 from texbridge.gl.formats import FORMATS

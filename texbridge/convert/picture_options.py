@@ -5,11 +5,11 @@ from typing import Any
 
 from texbridge import checks
 from texbridge.convert import options
-from texbridge.convert.geometry import Size
 from texbridge.convert.keywords import PictureKeywords
-from texbridge.convert.plan.spec import Look, Pixels
 from texbridge.convert.values import Values
+from texbridge.engine.spec import Look, Pixels
 from texbridge.errors import BadIndexError, BadValueError
+from texbridge.geometry.mapping import Size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -4,12 +4,12 @@ import functools
 
 import numpy as np
 
-from texbridge.convert.fitting import Fitting
-from texbridge.convert.geometry import Mappings, Size
 from texbridge.convert.picture_spec import Request
-from texbridge.convert.placement import place, whole_picture
-from texbridge.convert.plan.regions import FAR, MARGINS, PICTURE, REACHED, STEPS, new_regions
+from texbridge.engine.regions import FAR, MARGINS, PICTURE, REACHED, STEPS, new_regions
 from texbridge.errors import BadValueError
+from texbridge.geometry.fitting import Fitting
+from texbridge.geometry.mapping import Mappings, Size
+from texbridge.geometry.placement import place, whole_picture
 
 # These index a (left, top, right, bottom) box to give its corners, clockwise from the top left.
 _CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from texbridge.convert.geometry import Size
 from texbridge.convert.picture_options import PictureOptions
-from texbridge.convert.plan.elements import Element
-from texbridge.convert.plan.params import Params
-from texbridge.convert.plan.spec import (
+from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
+from texbridge.engine.elements import Element
+from texbridge.engine.params import Params
+from texbridge.engine.spec import (
     ONE,
     ZERO,
     Fetch,
@@ -19,8 +19,8 @@ from texbridge.convert.plan.spec import (
     Store,
     check_channel_count,
 )
-from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
 from texbridge.errors import BadValueError
+from texbridge.geometry.mapping import Size
 from texbridge.gl.buffer import round_up
 from texbridge.gl.formats import Format
 

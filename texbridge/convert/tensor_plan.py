@@ -7,13 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from texbridge.convert.geometry import Roi, Size, region_array
 from texbridge.convert.options import remembered
-from texbridge.convert.placement import place, whole_picture
-from texbridge.convert.plan.params import Params
-from texbridge.convert.plan.passes import Plan
-from texbridge.convert.plan.planner import plan
-from texbridge.convert.plan.spec import Hardware, Pixels, Spec
 from texbridge.convert.tensor_spec import (
     Form,
     Request,
@@ -24,7 +18,13 @@ from texbridge.convert.tensor_spec import (
 )
 from texbridge.convert.transform import Transform
 from texbridge.convert.values import Values, with_displaced
+from texbridge.engine.params import Params
+from texbridge.engine.plan.passes import Plan
+from texbridge.engine.plan.planner import plan
+from texbridge.engine.spec import Hardware, Pixels, Spec
 from texbridge.errors import BadValueError
+from texbridge.geometry.mapping import Roi, Size, region_array
+from texbridge.geometry.placement import place, whole_picture
 from texbridge.tensor.layout import picture_shape
 
 VALUE_NAMES = frozenset(Values._fields)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from texbridge.convert.geometry import Size
-from texbridge.convert.placement import rotations
-from texbridge.convert.plan.elements import Element
-from texbridge.convert.plan.params import Params
-from texbridge.convert.plan.regions import FAR, PICTURE, SHOWN, new_regions
-from texbridge.convert.plan.spec import (
+from texbridge.convert.transform import REC_601, Depth, Transform
+from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
+from texbridge.engine.elements import Element
+from texbridge.engine.params import Params
+from texbridge.engine.regions import FAR, PICTURE, SHOWN, new_regions
+from texbridge.engine.sources.base import check_sides
+from texbridge.engine.spec import (
     GREY,
     ONE,
     ZERO,
@@ -22,10 +23,9 @@ from texbridge.convert.plan.spec import (
     Store,
     check_channel_count,
 )
-from texbridge.convert.sources.base import check_sides
-from texbridge.convert.transform import REC_601, Depth, Transform
-from texbridge.convert.values import NEEDS_TRANSPARENCY, Values
 from texbridge.errors import BadIndexError, BadValueError
+from texbridge.geometry.mapping import Size
+from texbridge.geometry.placement import rotations
 from texbridge.tensor import dtypes
 
 

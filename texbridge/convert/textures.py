@@ -6,10 +6,10 @@ import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert.sources.gl import GL_OBJECTS
-from texbridge.convert.sources.opening import is_picture_file, tensor_layout, to_host_array
-from texbridge.convert.sources.video import frame_of, is_video_frame
+from texbridge.convert.opening import is_picture_file, tensor_layout, to_host_array
 from texbridge.convert.to_picture import to_render_texture
+from texbridge.engine.sources.gl import GL_OBJECTS
+from texbridge.engine.sources.video import frame_of, is_video_frame
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.gl import constants as GL
 from texbridge.gl import framebuffers, textures

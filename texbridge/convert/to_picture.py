@@ -7,16 +7,16 @@ import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert.geometry import Size
 from texbridge.convert.keywords import PictureKeywords
+from texbridge.convert.opening import device_for, remedy_for
 from texbridge.convert.picture_call import PictureCall
 from texbridge.convert.picture_spec import Target
-from texbridge.convert.sinks.buffer import BufferSink
-from texbridge.convert.sinks.texture import ImageSink, UploadSink
-from texbridge.convert.sources.base import check_sides
-from texbridge.convert.sources.gl import locate
-from texbridge.convert.sources.opening import device_for, remedy_for
+from texbridge.engine.sinks.buffer import BufferSink
+from texbridge.engine.sinks.texture import ImageSink, UploadSink
+from texbridge.engine.sources.base import check_sides
+from texbridge.engine.sources.gl import locate
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
+from texbridge.geometry.mapping import Size
 from texbridge.gl import barriers, formats, framebuffers, textures
 from texbridge.gl import constants as GL
 from texbridge.gl.buffer import check_size, round_up

@@ -7,12 +7,9 @@ from typing import Any, Unpack
 import numpy as np
 
 from texbridge import checks
-from texbridge.convert.geometry import Roi
 from texbridge.convert.keywords import TransformKeywords
-from texbridge.convert.run import Runner
-from texbridge.convert.sinks.buffer import BufferSink
-from texbridge.convert.sources.levels import refuse_float_levels
-from texbridge.convert.sources.opening import device_for, open_source, open_sources, tensor_layout
+from texbridge.convert.levels import refuse_float_levels
+from texbridge.convert.opening import device_for, open_source, open_sources, tensor_layout
 from texbridge.convert.tensor_plan import (
     VALUE_NAMES,
     cached_call_plan,
@@ -22,7 +19,10 @@ from texbridge.convert.tensor_plan import (
     params_for,
 )
 from texbridge.convert.transform import Transform
+from texbridge.engine.run import Runner
+from texbridge.engine.sinks.buffer import BufferSink
 from texbridge.errors import BadIndexError, BadTypeError, BadValueError, named_in_errors
+from texbridge.geometry.mapping import Roi
 from texbridge.gl import barriers
 from texbridge.tensor.tensor import Tensor
 

@@ -4,21 +4,21 @@ from typing import Any, Unpack
 
 from texbridge import checks
 from texbridge.convert.keywords import PictureKeywords
+from texbridge.convert.opening import device_for
 from texbridge.convert.picture_call import PictureCall
 from texbridge.convert.picture_spec import Target
-from texbridge.convert.plan import yuv as yuv_plan
-from texbridge.convert.sinks.buffer import BufferSink
-from texbridge.convert.sinks.yuv import YuvSink
-from texbridge.convert.sources.base import check_sides
-from texbridge.convert.sources.opening import device_for
 from texbridge.convert.to_picture import open_new_picture
-from texbridge.convert.video.formats import FORMATS
-from texbridge.convert.video.frame import FrameLayout
-from texbridge.convert.yuv import Yuv, check_encoding
+from texbridge.engine.plan import yuv as yuv_plan
+from texbridge.engine.sinks.buffer import BufferSink
+from texbridge.engine.sinks.yuv import YuvSink
+from texbridge.engine.sources.base import check_sides
 from texbridge.errors import BadValueError, named_in_errors
 from texbridge.gl import barriers, formats
 from texbridge.gl.buffer import round_up
 from texbridge.tensor.tensor import Tensor
+from texbridge.video.formats import FORMATS
+from texbridge.video.frame import FrameLayout
+from texbridge.video.yuv import Yuv, check_encoding
 
 # What the options mean is what they mean for a new texture of this format.
 _PICTURE = formats.named("rgb16")

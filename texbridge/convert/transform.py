@@ -9,13 +9,13 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.convert import options
-from texbridge.convert.fitting import Fitting
-from texbridge.convert.geometry import Mapping, Mappings, Roi, Versioned, region_array
 from texbridge.convert.keywords import TransformKeywords
-from texbridge.convert.placement import place, whole_picture
-from texbridge.convert.sources.opening import size_of
+from texbridge.convert.opening import size_of
 from texbridge.convert.values import Values, with_displaced
 from texbridge.errors import BadTypeError, BadValueError
+from texbridge.geometry.fitting import Fitting
+from texbridge.geometry.mapping import Mapping, Mappings, Roi, Versioned, region_array
+from texbridge.geometry.placement import place, whole_picture
 from texbridge.tensor import dtypes
 
 REC_601 = (0.299, 0.587, 0.114)

@@ -6,7 +6,7 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.colours import rgba_of
-from texbridge.convert.plan.params import ONES, ZEROS, Four, Params
+from texbridge.engine.params import ONES, ZEROS, Four, Params
 from texbridge.errors import BadValueError
 
 Numbers = tuple[float, ...]

@@ -40,7 +40,7 @@ class Kernel:
             for name in source.uniform_names
         }
         self._values: dict[str, Any] = {}
-        # A conversion's uniforms come from three places. convert/run.py notes here what each
+        # A conversion's uniforms come from three places. engine/run.py notes here what each
         # last gave, and skips one that has not changed.
         self.last_pass: object = None
         self.last_params: object = None

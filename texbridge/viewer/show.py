@@ -15,13 +15,13 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.lut import Lut
-from texbridge.convert.picture_options import check_keywords
-from texbridge.convert.sources.opening import (
+from texbridge.convert.opening import (
     is_array,
     is_picture_file,
     tensor_layout,
     to_host_array,
 )
+from texbridge.convert.picture_options import check_keywords
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.errors import (

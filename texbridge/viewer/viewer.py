@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
-from texbridge.convert.geometry import Mapping, Roi
-from texbridge.convert.sources.base import batch_index
 from texbridge.convert.to_picture import to_array, to_screen
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform
+from texbridge.engine.sources.base import batch_index
+from texbridge.geometry.mapping import Mapping, Roi
 from texbridge.tensor.layout import infer_layout, picture_shape
 from texbridge.tensor.tensor import Tensor
 from texbridge.viewer.glfw_window import Input

@@ -13,8 +13,8 @@ from timm.data import create_transform, resolve_data_config
 
 import texbridge as tb
 from support.references import assert_like_processor, assert_model_exact, harsh_picture
-from texbridge.convert.huggingface.families import BORROWERS, COMMON_DEFAULTS, FAMILIES
-from texbridge.convert.presets import from_huggingface
+from texbridge.models.huggingface.families import BORROWERS, COMMON_DEFAULTS, FAMILIES
+from texbridge.models.presets import from_huggingface
 
 PICTURES = [Image.fromarray(harsh_picture(size)) for size in [(333, 517), (1001, 251), (37, 30)]]
 

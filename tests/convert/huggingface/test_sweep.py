@@ -21,8 +21,8 @@ from support.references import (
     pixel_values,
 )
 from support.windows import ROOT
-from texbridge.convert.huggingface.families import FAMILIES
-from texbridge.convert.presets import from_huggingface
+from texbridge.models.huggingface.families import FAMILIES
+from texbridge.models.presets import from_huggingface
 
 NOT_PROCESSORS = {"Auto", "Base"}
 EXPORTED = sorted(

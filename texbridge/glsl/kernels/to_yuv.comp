@@ -1,4 +1,4 @@
-// A picture into a YUV frame of the same size, in any format of convert/video/formats.py. A thread
+// A picture into a YUV frame of the same size, in any format of video/formats.py. A thread
 // makes a block that is eight pixels wide and as high as a chroma sample, so it fills whole words.
 layout(local_size_x = GROUP_WIDTH, local_size_y = GROUP_HEIGHT) in;
 

@@ -1,4 +1,4 @@
-// What may change on every frame without a new plan. The twin of convert/plan/params.py.
+// What may change on every frame without a new plan. The twin of engine/params.py.
 uniform Pixel subtrahend;  // A mean is subtracted first, as it may dwarf the result.
 uniform Pixel scale;
 uniform Pixel bias;

@@ -1,4 +1,4 @@
-// Where each output pixel lies in the source. The twin of convert/plan/regions.py.
+// Where each output pixel lies in the source. The twin of engine/regions.py.
 //
 // A float is a thousandth of a pixel off at the far side of an 8K picture, and doubles are slow.
 // So the host splits each number into a whole part, a 32-bit fraction and a float32 residual.

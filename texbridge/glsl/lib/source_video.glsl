@@ -1,4 +1,4 @@
-// A video frame of any format in convert/video/formats.py. Its components are Y, U, V and alpha,
+// A video frame of any format in video/formats.py. Its components are Y, U, V and alpha,
 // or R, G, B and alpha, and each is found by its plane, and its offset and step along a row.
 #include "lib/buffer_reads.glsl"
 

@@ -1,0 +1,1 @@
+"""From a Spec to dispatches: planning, running, and what kernels read and write."""

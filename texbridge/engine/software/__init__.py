@@ -1,0 +1,1 @@
+"""What only a software renderer needs. A GPU never comes here."""

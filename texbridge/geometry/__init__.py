@@ -1,0 +1,1 @@
+"""Regions, mappings, and the steps that place a picture. Nothing here needs GL."""

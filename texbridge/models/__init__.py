@@ -1,0 +1,1 @@
+"""What particular models expect of their inputs."""
