@@ -1,7 +1,6 @@
 """OpenGL textures to tensors and back, on compute shaders."""
 
 from texbridge import stored
-from texbridge.cli.grading import grade
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
 from texbridge.convert.textures import load_texture, wrap_texture
@@ -12,6 +11,7 @@ from texbridge.convert.transform import Depth, Transform
 from texbridge.errors import TexbridgeError
 from texbridge.geometry.mapping import Mapping, Mappings, Roi
 from texbridge.gl.context import context
+from texbridge.grading.grade import grade
 from texbridge.models import presets
 from texbridge.tensor.allocator import Allocator
 from texbridge.tensor.readback import Readback

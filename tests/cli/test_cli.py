@@ -20,8 +20,8 @@ from support.command_line import texbridge as texbridge
 from support.lut_oracle import apply_lut
 from support.pictures import assert_close, assert_rounded, noise
 from support.windows import PATIENCE, python, without_display
-from texbridge.cli.batch import Batch
-from texbridge.cli.jobs import Job, JobPlan
+from texbridge.grading.batch import Batch
+from texbridge.grading.jobs import Job, JobPlan
 
 
 def test_info(texbridge, ctx):

@@ -15,8 +15,8 @@ from support.command_line import LUT, PICTURE, files, load, save
 from support.command_line import texbridge as texbridge
 from support.pictures import noise
 from support.windows import PATIENCE, python
-from texbridge.cli.batch import Batch
-from texbridge.cli.jobs import Job, JobPlan
+from texbridge.grading.batch import Batch
+from texbridge.grading.jobs import Job, JobPlan
 
 posix = pytest.mark.skipif(os.name != "posix", reason="It needs POSIX limits, signals or links")
 

@@ -22,6 +22,7 @@ LAYERS = {
     "convert": 7,
     "models": 8,
     "draw": 8,
+    "grading": 8,
     "viewer": 9,
     "cli": 10,
 }

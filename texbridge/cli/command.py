@@ -10,8 +10,8 @@ from typing import NoReturn
 
 import click
 
-from texbridge.cli.batch import as_refusal
 from texbridge.errors import TexbridgeError
+from texbridge.grading.batch import as_refusal
 
 _ENDS_KEPT = 400  # The characters that are shown from each end of a very long message.
 # The library's remedies name keywords, such as overwrite=True or layout='NCHW'.

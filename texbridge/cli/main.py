@@ -10,8 +10,6 @@ import click
 
 from texbridge.cli import command
 from texbridge.cli import options as shared
-from texbridge.cli.batch import Batch
-from texbridge.cli.grading import grading_batch
 from texbridge.cli.info import facts
 from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
@@ -20,6 +18,8 @@ from texbridge.convert.options import FILTERS, MODEL_FILTERS
 from texbridge.convert.transform import Transform
 from texbridge.geometry.fitting import FITS
 from texbridge.gl.context import current_device
+from texbridge.grading.batch import Batch
+from texbridge.grading.grade import grading_batch
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import check_not_inputs, check_picture_target, save_picture
 from texbridge.io.picture import Picture

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from texbridge.cli.batch import Batch
-from texbridge.cli.folders import PICTURE_SUFFIXES
-from texbridge.cli.jobs import Job, plan_jobs
 from texbridge.color.lut import Lut
 from texbridge.convert.picture_options import check_keywords
 from texbridge.convert.to_picture import to_array
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.transform import Transform
 from texbridge.errors import BadValueError, TexbridgeError
+from texbridge.grading.batch import Batch
+from texbridge.grading.folders import PICTURE_SUFFIXES
+from texbridge.grading.jobs import Job, plan_jobs
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import picture_format, save_array, save_picture
 from texbridge.io.picture import Picture

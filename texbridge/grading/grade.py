@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from texbridge import checks
-from texbridge.cli.batch import Batch, Outcome
-from texbridge.cli.folders import PICTURE_SUFFIXES
-from texbridge.cli.jobs import Job, plan_jobs
 from texbridge.color.lut import Lut
 from texbridge.convert.to_picture import to_array
 from texbridge.errors import BadTypeError, named_in_errors
 from texbridge.files import PathLike
+from texbridge.grading.batch import Batch, Outcome
+from texbridge.grading.folders import PICTURE_SUFFIXES
+from texbridge.grading.jobs import Job, plan_jobs
 from texbridge.io.metadata import Metadata
 from texbridge.io.outputs import picture_format, save_picture
 from texbridge.io.picture import Picture

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from texbridge import checks
-from texbridge.cli.jobs import Job, JobPlan
 from texbridge.errors import BadValueError, FileError, LimitError, TexbridgeError
 from texbridge.gl.context import context
+from texbridge.grading.jobs import Job, JobPlan
 from texbridge.io.outputs import check_free
 
 Read = TypeVar("Read")

@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from texbridge.cli.folders import PICTURE_SUFFIXES, Search
 from texbridge.errors import BadValueError
 from texbridge.files import PathLike, as_path
+from texbridge.grading.folders import PICTURE_SUFFIXES, Search
 from texbridge.io.outputs import check_not_inputs, resolved_name
 
 _FILE_SUFFIXES = (*PICTURE_SUFFIXES, ".npy", ".npz")  # Nobody means a folder by these.
