@@ -3,6 +3,7 @@
 import io
 import struct
 import sys
+import time
 
 import cv2
 import imagecodecs
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from PIL import Image, ImageFile, ImageSequence
 
 import texbridge as tb
 from support import jpegxl_samples
@@ -20,7 +21,7 @@ from support.pictures import noise
 from support.windows import python
 from texbridge.io.formats.jpegxl import _header
 from texbridge.io.picture_encoding import encode_picture
-from texbridge.io.pictures import load_picture, read_picture
+from texbridge.io.pictures import load_picture, open_picture, picture_size, read_picture
 
 LIGHT = noise((9, 40, 3), np.float32) * 50
 RAMP = np.arange(18).reshape(2, 3, 3)
@@ -85,7 +86,7 @@ def test_a_big_endian_pfm_keeps_its_infinities(read, header):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32"])
-@pytest.mark.parametrize("names", ["Y", "RGB", "RGBA", "RGBAZ", "XYZ"])
+@pytest.mark.parametrize("names", ["Y", "RGB", "RGBA", "XYZ", "XYZW"])
 def test_openexr_keeps_every_channel_in_order(read, tmp_path, dtype, names):
     values = noise((5, 6, len(names)), dtype) * 9 - 2
     content = exr(dict(zip(names, np.moveaxis(values, 2, 0), strict=True)))
@@ -94,10 +95,64 @@ def test_openexr_keeps_every_channel_in_order(read, tmp_path, dtype, names):
     assert_array_equal(read(encode_picture(values, ".exr")), values, strict=True)
 
 
-def test_openexr_layers_start_with_the_picture(read):
-    names = [f"View.{layer}.{c}" for layer in ("Combined", "AO") for c in "RGB"] + ["View.Depth.Z"]
-    content = exr({name: np.full((2, 2), n, np.float32) for n, name in enumerate(names)})
-    assert read(content)[0, 0].tolist() == list(range(7))
+def numbered_exr(folder, names):
+    """Return a file whose nth channel holds (n + 1) / 16."""
+    planes = {name: np.full((2, 3), (n + 1) / 16, np.float32) for n, name in enumerate(names)}
+    (folder / "a.exr").write_bytes(exr(planes))
+    return folder / "a.exr"
+
+
+@pytest.mark.parametrize(
+    ("picture", "others"),
+    [
+        ("rgba.red rgba.green rgba.blue", ""),
+        ("rgba.red rgba.green rgba.blue rgba.alpha", "depth.Z albedo.R albedo.G albedo.B"),
+        ("R G B", "Z"),
+        ("r g b a", "Z N.X N.Y N.Z"),
+        ("View.Combined.R View.Combined.G View.Combined.B", "View.AO.R View.AO.G View.AO.B"),
+        ("diffuse.R diffuse.G diffuse.B", "Z"),
+        ("Y", "Z"),
+        ("band1 band2 band10", ""),
+    ],
+)
+def test_openexr_gives_its_picture_whatever_else_it_holds(tmp_path, picture, others):
+    found = open_picture(numbered_exr(tmp_path, picture.split() + others.split()))
+    count = len(picture.split())
+    assert (found.pixels[0, 0] * 16).tolist() == list(range(1, count + 1))
+    assert found.alpha == ("premultiplied" if count == 4 else "data")
+
+
+def test_openexr_depth_is_neither_alpha_nor_in_a_presets_way(tmp_path):
+    shown = tb.to_image(numbered_exr(tmp_path, "RGBZ"))
+    assert shown.convert("RGBA").getpixel((0, 0)) == (16, 32, 48, 255)
+    without = tb.to_tensor(numbered_exr(tmp_path, "RGBA"), tb.presets.YOLO).numpy()
+    found = tb.to_tensor(numbered_exr(tmp_path, "RGBAZ"), tb.presets.YOLO).numpy()
+    assert_array_equal(found, without)
+    assert_allclose(found[0, :, 320, 320] * 16, [1, 2, 3], 1e-6)
+
+
+def test_openexr_channels_by_name(tmp_path):
+    path = numbered_exr(tmp_path, "RGBAZ")
+    for names, alpha in (("ZR", "data"), ("BGRA", "premultiplied"), ("RGBZ", "data")):
+        found = open_picture(path, names=tuple(names))
+        assert (found.pixels[0, 0] * 16).tolist() == ["RGBAZ".index(name) + 1 for name in names]
+        assert found.alpha == alpha
+    with pytest.raises(tb.TexbridgeError, match=r"named 'z'.*'A', 'B', 'G', 'R', 'Z'"):
+        open_picture(path, names=("z",))
+    with pytest.raises(tb.TexbridgeError, match="only an OpenEXR"):
+        open_picture(Image.new("RGB", (1, 1)), names=("R",))
+    parts = [OpenEXR.Part({}, {n: np.full((2, 2), ord(n), "f4")}, f"part {n}") for n in "YZ"]
+    OpenEXR.File(parts).write(str(path))
+    assert open_picture(path, names=("Z", "Y")).pixels[0, 0].tolist() == [90, 89]
+
+
+@pytest.mark.parametrize("names", ["a.R a.G a.B b.R b.G b.B", "Y RY BY"])
+def test_openexr_with_no_evident_picture_asks_for_names(tmp_path, names):
+    path = numbered_exr(tmp_path, names.split())
+    with pytest.raises(tb.TexbridgeError, match="bands="):
+        open_picture(path)
+    assert open_picture(path, names=tuple(names.split()[:2])).pixels.shape == (2, 3, 2)
+    assert picture_size(path) == (3, 2)
 
 
 def test_openexr_gives_the_display_window(read):
@@ -249,6 +304,94 @@ def test_shallow_jpeg_2000_reaches_white(read, bits):
     levels = noise((32, 32)) >> 8 - bits
     content = imagecodecs.jpeg2k_encode(levels, level=0, codecformat="jp2", bitspersample=bits)
     assert_array_equal(read(content)[..., 0], levels * (255 // (2**bits - 1)))
+
+
+@pytest.mark.parametrize("bits", [8, 10])
+def test_a_plug_in_may_not_cut_a_heic_to_8_bits(read, monkeypatch, bits):
+    class Heif(ImageFile.ImageFile):
+        """Like pillow-heif, it gives 8 bits and reports the file's depth."""
+
+        format = "HEIF"
+
+        def _open(self):
+            self._size, self._mode, self.info["bit_depth"] = (1, 1), "RGB", bits
+            self.tile = [ImageFile._Tile("raw", (0, 0, 1, 1), 4, "RGB")]
+
+    Image.init()
+    monkeypatch.setattr(Image, "ID", ["HEIF"])
+    monkeypatch.setitem(Image.OPEN, "HEIF", (Heif, None))
+    image = Image.open(io.BytesIO(UNREAD["HEIC"]))
+    for attempt in (lambda: read(UNREAD["HEIC"]), lambda: load_picture(image)[0]):
+        if bits == 8:
+            assert attempt().tobytes() == b"fty"
+        else:
+            with pytest.raises(tb.TexbridgeError, match="10-bit HEIF"):
+                attempt()
+    assert load_picture(image.convert("RGB"))[0].tobytes() == b"fty"
+
+
+def test_an_avif_whose_file_was_closed_is_not_cut_to_8_bits(tmp_path):
+    codes = noise((16, 24, 3), np.uint16) >> 6
+    (tmp_path / "a.avif").write_bytes(imagecodecs.avif_encode(codes, bitspersample=10))
+    with Image.open(tmp_path / "a.avif") as image:
+        pass
+    with pytest.raises(tb.TexbridgeError, match="closed"):
+        load_picture(image)
+
+
+def test_each_frame_of_an_8_bit_avif_is_read():
+    frames = noise((3, 16, 24, 3))
+    image = Image.open(io.BytesIO(imagecodecs.avif_encode(frames, 100, pixelformat="yuv444")))
+    assert_array_equal([load_picture(each)[0] for each in ImageSequence.Iterator(image)], frames)
+
+
+def test_other_ways_to_lose_bits_in_pillow_are_refused(read):
+    fields = 124, 0x100F, 1, 1, 4, 0, 1, 32, 0x40, 0, 32, 0x3FF, 0x3FF << 10, 0x3FF << 20
+    with pytest.raises(tb.TexbridgeError, match="more than 8 bits"):
+        read(b"DDS " + struct.pack("<7I44x7I24x", *fields) + bytes(4))
+    image = Image.open(io.BytesIO(imagecodecs.jpeg2k_encode(noise((64, 64, 3), np.uint16))))
+    image.reduce = 1
+    with pytest.raises(tb.TexbridgeError, match="lose bits"):
+        load_picture(image)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"PF\n" + b"# a note \r\n" * 20_000,
+        b"PF\n" + b"#" * 200_000,
+        b"PF" + b" " * 200_000,
+        b"PF 1 " + b"1" * 200_000,
+        b"#?RADIANCE\n" + b"# a note \r\n" * 20_000,
+        b"#?RADIANCE\n\n-Y 1 +X 1" + b" " * 200_000,
+        b"P3 1 1 255\n" + b"# a note \r\n" * 20_000,
+    ],
+    ids=range(7),
+)
+def test_a_header_that_never_ends_is_refused_at_once(read, content):
+    start = time.process_time()
+    with pytest.raises(tb.TexbridgeError, match="cut short"):
+        read(content)
+    assert time.process_time() - start < 1
+
+
+def test_a_pfm_is_never_read_from_the_wrong_byte(read):
+    values = np.float32([1.5, 2.5]).tobytes()
+    assert read(b"Pf\n# a note\n2 1\n-1.0 \n" + values).ravel().tolist() == [1.5, 2.5]
+    for content in (b"Pf\r\n2 1\r\n-1\r\n" + values[:-1], b"Pf\n2 1\n-1\n\n" + values):
+        with pytest.raises(tb.TexbridgeError, match="cut short"):
+            read(content)
+
+
+@pytest.mark.parametrize("top", [255, 65535])
+@pytest.mark.parametrize("header", [b"P3 1 1 %d\n", b"P2 3 1 %d\r# a note\r"])
+def test_a_text_ppm_that_is_cut_in_its_last_number_is_refused(read, header, top):
+    start = header % top + b"1 2 "
+    for last in (b"%d" % top, b"25\n", b"25# a note", b"0"):
+        assert read(start + last).ravel().tolist() == [1, 2, int(last.partition(b"#")[0])]
+    for last in (b"25", b"2", b"", b"%d\n" % (top + 1)):
+        with pytest.raises(tb.TexbridgeError, match="cut short"):
+            read(start + last)
 
 
 def test_a_changed_transparency_key_counts():

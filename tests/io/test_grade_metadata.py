@@ -6,6 +6,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import OpenEXR
+import PyOpenColorIO as ocio
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
@@ -131,12 +132,14 @@ def two_frames(path, format=None):
     first.save(path, format, save_all=True, append_images=[second])
 
 
-STACK = noise((5, 6, 7))
+STACK, TIME = noise((5, 6, 7)), {"axes": "TYX"}
 SEVERAL = {
     "a.jpg": lambda path: two_frames(path, "MPO"),
     **dict.fromkeys(["a.png", "a.gif", "a.webp", "a.avif", "a.tif"], two_frames),
-    "imagej.tif": lambda path: tifffile.imwrite(path, STACK, imagej=True, truncate=True),
-    "shaped.tif": lambda path: tifffile.imwrite(path, STACK, truncate=True),
+    "imagej.tif": lambda path: tifffile.imwrite(
+        path, STACK, imagej=True, truncate=True, metadata=TIME
+    ),
+    "shaped.tif": lambda path: tifffile.imwrite(path, STACK, truncate=True, metadata=TIME),
     "volume.tif": lambda path: tifffile.imwrite(path, STACK, volumetric=True),
     "a.ico": lambda path: Image.new("RGB", (32, 32)).save(path),
     "a.jxl": lambda path: path.write_bytes(jpegxl_samples.ANIMATION),
@@ -156,6 +159,12 @@ def test_further_frames_are_never_dropped(tmp_path, name):
     assert tb.to_tensor(tmp_path / name).shape[0] == 1
     with pytest.raises(tb.TexbridgeError, match="several frames"):
         graded(tmp_path / name, ".tif", strip_metadata=True)
+
+
+def test_pages_that_may_be_frames_are_not_dropped(tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", STACK)
+    with pytest.raises(tb.TexbridgeError, match="several frames"):
+        graded(tmp_path / "in.tif", ".tif")
 
 
 def test_previews_are_not_frames(tmp_path):
@@ -310,6 +319,45 @@ def test_premultiplied_colours_are_graded_as_whole_colours(tmp_path):
     result = OpenEXR.File(str(tmp_path / "out.exr")).channels()["RGBA"].pixels
     # What is clear stays clear, though the LUT turns black into white.
     assert_array_equal(result, np.float16([[[0.375, 0.25, 0, 0.5], [0, 0, 0, 0]]]), strict=True)
+
+
+def graded_exr(folder, channels, lut, suffix=".exr"):
+    planes = {name: np.float16([[value]]) for name, value in channels.items()}
+    OpenEXR.File({}, planes).write(str(folder / "in.exr"))
+    ((_, target, error),) = tb.grade(folder / "in.exr", folder / f"out{suffix}", lut)
+    if error:
+        assert not target.exists()
+        raise error
+    stored = OpenEXR.File(str(target), separate_channels=True).channels()
+    return {name: channel.pixels[0, 0] for name, channel in stored.items()}
+
+
+def test_bright_colours_under_a_small_alpha_do_not_overflow(tmp_path):
+    config = ocio.Config.CreateFromBuiltinConfig("studio-config-latest")
+    lut = tb.Lut.from_ocio(config.getProcessor("ACEScg", "ACES2065-1"))
+    pixel = {"R": 10, "G": 10, "B": 10, "A": np.float16(0.0001)}
+    found = graded_exr(tmp_path, pixel, lut)
+    assert found == pixel
+    assert found["R"].dtype == np.float16
+
+
+def test_colours_that_the_file_cannot_hold_are_refused(tmp_path):
+    brighter = tb.Lut(shaper=[0, 1e6], shaper_domain=(0, 10))
+    with pytest.raises(tb.TexbridgeError, match=r"\(0, 0\).*inf.*float32"):
+        graded_exr(tmp_path, {"R": 1, "G": 0, "B": 0}, brighter)
+
+
+def test_channels_keep_their_names_and_only_colours_are_graded(tmp_path):
+    pixel = {"rgba.red": 0.25, "rgba.green": 0.5, "rgba.blue": 1, "depth.Z": np.inf}
+    halved = tb.Lut.from_function(lambda rgb: rgb * (0.5, 1, 1), 2)
+    assert graded_exr(tmp_path, pixel, halved) == pixel | {"rgba.red": 0.125}
+
+
+def test_light_without_alpha_is_kept_or_refused(tmp_path):
+    glow = {"R": 0.5, "G": 0.25, "B": 0.125, "A": 0}
+    assert graded_exr(tmp_path, glow, IDENTITY) == glow
+    with pytest.raises(tb.TexbridgeError, match="light where its alpha is 0"):
+        graded_exr(tmp_path, glow, IDENTITY, ".jxl")
 
 
 @pytest.mark.parametrize("new", SUFFIXES)

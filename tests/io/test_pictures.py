@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 import texbridge as tb
 from texbridge import errors
 from texbridge.io.picture_encoding import encode_picture
-from texbridge.io.pictures import image_to_array, read_picture
+from texbridge.io.pictures import image_to_array, open_picture, picture_size, read_picture
 
 
 def noise(channels, dtype="uint8"):
@@ -62,6 +62,7 @@ def test_a_path_is_turned_and_an_image_is_its_pixels(tmp_path, suffix, orientati
     Image.fromarray(noise(3)).save(path, exif=exif)
     turned = ImageOps.exif_transpose(Image.open(path))
     assert_array_equal(read_picture(path), np.asarray(turned))
+    assert picture_size(path) == turned.size
     for image in (Image.open(path), Image.open(path).resize((3, 2)), turned):
         assert_array_equal(image_to_array(image), np.asarray(image))
 
@@ -142,10 +143,48 @@ def test_ten_bit_files_reach_white(tmp_path):
         imagecodecs.avif_encode(codes, level=100, bitspersample=10, pixelformat="yuv444"),
         imagecodecs.jpeg2k_encode(codes, bitspersample=10, reversible=True),
         b"P6 16 16 1023\n" + codes.astype(">u2").tobytes(),
-        b"P3 16 16 1023\n" + " ".join(map(str, codes.ravel())).encode(),
+        b"P3 16 16 1023\n" + " ".join(map(str, codes.ravel())).encode() + b"\n",
     ):
         (tmp_path / "a").write_bytes(content)
         assert_allclose(read_picture(tmp_path / "a") / 65535, codes / 1023, 0, 1 / 65535)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".gif", ".tif", ".bmp", ".tga"])
+def test_a_palette_gives_its_indices_when_asked(tmp_path, suffix):
+    path, labels = tmp_path / f"a{suffix}", noise(1)
+    colours = np.random.default_rng(0).integers(0, 256, (256, 3), np.uint8)
+    image = Image.fromarray(labels[..., 0])
+    image.putpalette(colours.tobytes())
+    image.save(path, optimize=False)
+    for source in (path, Image.open(path), image, image.convert("PA")):
+        assert_array_equal(open_picture(source, indices=True).pixels, labels, strict=True)
+    assert_array_equal(read_picture(path), colours[labels[..., 0]])
+    image.convert("RGB").save(tmp_path / "b.png")
+    assert_array_equal(open_picture(tmp_path / "b.png", indices=True).pixels, read_picture(path))
+
+
+def test_indices_are_not_stretched_and_are_turned(tmp_path):
+    labels, exif = noise(1) >> 7, Image.Exif()
+    exif[274] = 6
+    image = Image.fromarray(labels[..., 0])
+    image.putpalette([0, 0, 0, 255, 255, 255])
+    image.save(tmp_path / "a.bmp")
+    assert_array_equal(open_picture(tmp_path / "a.bmp", indices=True).pixels, labels, strict=True)
+    for name in ("a.png", "a.tif"):
+        image.save(tmp_path / name, exif=exif, bits=1)
+        found = open_picture(tmp_path / name, indices=True).pixels
+        assert_array_equal(found, np.rot90(labels, -1), strict=True)
+
+
+def test_a_copy_of_a_16_bit_pgm_is_not_taken_for_integers(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 1 1 65535\n\x80\0")
+    copy = Image.open(tmp_path / "a.pgm").copy()
+    with pytest.raises(errors.BadValueError, match=r"convert\('I;16'\)"):
+        tb.to_tensor(copy)
+    assert_allclose(tb.to_tensor(copy.convert("I;16")).numpy(), 32768 / 65535)
+    assert open_picture(copy, indices=True).pixels.tolist() == [[[32768]]]
+    copy.save(tmp_path / "a.tif")
+    assert tb.to_tensor(Image.open(tmp_path / "a.tif").copy()).numpy().item() == 32768
 
 
 def test_an_edited_image_gives_its_edits_and_not_its_file(tmp_path):

@@ -10,7 +10,13 @@ from PIL import Image
 
 import texbridge as tb
 from support.pictures import noise
-from texbridge.io.pictures import image_to_array, load_picture, read_picture
+from texbridge.io.pictures import (
+    image_to_array,
+    load_picture,
+    open_picture,
+    picture_size,
+    read_picture,
+)
 
 DTYPES = [f"{kind}{bits}" for kind in ("uint", "int") for bits in (8, 16, 32, 64)]
 DTYPES += ["float16", "float32", "float64"]
@@ -50,19 +56,97 @@ def test_two_float_bands_reach_the_tensor(path, options):
     assert tb.to_tensor(path).numpy().tolist() == [[[[1.5, -7]] * 5] * 6]
 
 
+@pytest.mark.parametrize("options", [{}, {"compression": "zlib"}, {"truncate": True}])
 @pytest.mark.parametrize(
-    ("shape", "axes", "is_stack"),
+    "shape", [(48, 48, 13), (145, 145, 200), (13, 64, 64), (2, 9, 8), (6, 6, 6), (2, 5, 6, 7)]
+)
+def test_an_array_with_unnamed_axes_needs_a_layout(path, shape, options):
+    values = noise(shape)
+    tifffile.imwrite(path, values, **options)
+    for attempt in (open_picture, picture_size, tb.to_tensor):
+        with pytest.raises(tb.TexbridgeError, match=r"tb.Source\(path, layout="):
+            attempt(path)
+    first = values.reshape(-1, *shape[-3:])[0]
+    for layout, expected in (("NHWC", first), ("NCHW", np.moveaxis(first, 0, 2))):
+        assert_array_equal(open_picture(path, layout=layout).pixels, expected, strict=True)
+        assert picture_size(path, layout) == expected.shape[1::-1]
+
+
+@pytest.mark.parametrize(
+    ("axes", "options"),
     [
-        ((40, 30, 7), "", False),
-        ((5, 6, 7), "YXC", False),
-        ((5, 6, 7), "", True),
-        ((40, 30, 7), "TYX", True),
+        *((axes, {}) for axes in ("YXC", "CYX", "TYX", "ZYX", "TYXC", "CZYX")),
+        *((axes, {"imagej": True}) for axes in ("CYX", "TYX", "TZCYX")),
+        ("ZCYX", {"imagej": True, "truncate": True}),
+        *((axes, {"ome": True}) for axes in ("CYX", "ZYX", "CTYX", "TCYX")),
     ],
 )
-def test_bands_that_tifffile_spread_over_pages(path, shape, axes, is_stack):
-    values = noise(shape, np.float32)
-    tifffile.imwrite(path, values, metadata={"axes": axes} if axes else {})
-    assert_array_equal(read_picture(path), values[0, ..., None] if is_stack else values)
+def test_named_axes_give_all_the_bands_of_the_first_frame(path, axes, options):
+    values = noise((6,) * len(axes), np.uint16)  # No size tells one axis from another.
+    tifffile.imwrite(path, values, metadata={"axes": axes}, **options)
+    first = values[tuple(slice(None) if axis in "YXC" else 0 for axis in axes)]
+    own, other = ("NHWC", "NCHW") if axes.endswith("C") else ("NCHW", "NHWC")
+    expected = np.moveaxis(first, 0, 2) if own == "NCHW" and "C" in axes else np.atleast_3d(first)
+    for layout in (None, own):
+        assert_array_equal(open_picture(path, layout=layout).pixels, expected, strict=True)
+    if "C" in axes:
+        with pytest.raises(tb.TexbridgeError, match=f"its own is {own}"):
+            open_picture(path, layout=other)
+
+
+def test_plain_pages_are_frames_unless_a_layout_makes_them_bands(path):
+    pages = noise((5, 6, 7))
+    tifffile.imwrite(path, pages, metadata=None)
+    assert_array_equal(read_picture(path), pages[0, ..., None])
+    assert_array_equal(open_picture(path, layout="NCHW").pixels, np.moveaxis(pages, 0, 2))
+
+
+def test_a_layout_that_the_samples_contradict_is_refused(path):
+    for stored, own, other in ((RGB, "NHWC", "NCHW"), (np.moveaxis(RGB, 2, 0), "NCHW", "NHWC")):
+        planes = "contig" if own == "NHWC" else "separate"
+        tifffile.imwrite(path, stored, photometric="rgb", planarconfig=planes)
+        assert_array_equal(open_picture(path, layout=own).pixels, RGB)
+        with pytest.raises(tb.TexbridgeError, match=f"its own is {own}"):
+            open_picture(path, layout=other)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize("kind", [{}, {"imagej": True}, {"ome": True}])
+def test_a_cut_stack_is_not_filled_in(path, compression, kind):
+    values = noise((6, 40, 40))
+    tifffile.imwrite(path, values, compression=compression, metadata={"axes": "CYX"}, **kind)
+    content = path.read_bytes()
+    for length in (2000, 6000, len(content) - 200):
+        path.write_bytes(content[:length])
+        with pytest.raises(tb.TexbridgeError, match="cut short"):
+            read_picture(path)
+
+
+def test_a_stack_that_claims_too_many_planes_is_refused(path):
+    tifffile.imwrite(path, noise((6, 8, 8)), ome=True)
+    text = tifffile.tiffcomment(path)
+    tifffile.tiffcomment(path, text.replace('SizeT="1"', 'SizeT="30000000"'))
+    with pytest.raises(MemoryError, match="planes; the limit"):
+        read_picture(path)
+
+
+def test_premultiplied_floats_lose_no_light(path):
+    options = {"photometric": "rgb", "extrasamples": ["assocalpha"]}
+    tifffile.imwrite(path, np.float16([[[10, 10, 10, 2**-14]]]), **options)
+    assert read_picture(path).tolist() == [[[10 * 2**14] * 3 + [2**-14]]]
+    tifffile.imwrite(path, glow := np.float32([[[0.5, 0.25, 0.125, 0]]]), **options)
+    with pytest.raises(tb.TexbridgeError, match="alpha='premultiplied'"):
+        read_picture(path)
+    assert_array_equal(open_picture(path, "premultiplied").pixels, glow)
+
+
+def test_an_unloaded_image_loses_no_bits(path):
+    indices, palette = noise((4, 6)), noise((3, 256), np.uint16)
+    tifffile.imwrite(path, indices, colormap=palette)
+    assert_array_equal(image_to_array(Image.open(path)), palette.T[indices])
+    tifffile.imwrite(path, noise((4, 4, 4), np.uint16), photometric="separated")
+    with pytest.raises(tb.TexbridgeError, match="16-bit CMYK"):
+        image_to_array(Image.open(path))
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])

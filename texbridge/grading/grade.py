@@ -11,7 +11,7 @@ import numpy as np
 from texbridge import checks
 from texbridge.color.lut import Lut
 from texbridge.convert.to_picture import to_array
-from texbridge.errors import BadTypeError, named_in_errors
+from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.files import PathLike
 from texbridge.grading.batch import Batch, Outcome
 from texbridge.grading.folders import PICTURE_SUFFIXES
@@ -83,6 +83,7 @@ def grading_batch(
     return Batch(plan, read, convert, write)
 
 
+@np.errstate(over="ignore", invalid="ignore")  # What overflows is refused at the end.
 def _graded(picture: Picture, lut: Lut) -> Picture:
     """Return the picture with new colours. Alpha and any further bands stay as they are."""
     picture.check_colours()
@@ -90,14 +91,27 @@ def _graded(picture: Picture, lut: Lut) -> Picture:
     # A LUT describes whole colours, not colours that alpha has darkened.
     straight = picture.straight()
     format = picture_format(3, "float32" if dtype.kind == "f" else dtype.name, coloured=True)
-    pixels = to_array(straight.pixels[..., :3], format, lut=lut).astype(dtype, copy=False)
-    if bands > 3:
-        pixels = np.dstack([pixels, picture.pixels[..., 3:]])
+    colours = to_array(straight.pixels[..., :3], format, lut=lut)
+    pixels = np.dstack([colours, picture.pixels[..., 3:]]) if bands > 3 else colours
     graded = replace(straight, pixels=pixels)
-    if picture.alpha != "premultiplied":
-        return graded
-    # Colour with no alpha is light that is added, such as a glow. Multiplying would erase it.
-    glow = (picture.pixels[..., 3] <= 0) & picture.pixels[..., :3].any(axis=2)
-    graded = graded.premultiplied()
-    graded.pixels[glow] = pixels[glow]
+    if picture.alpha == "premultiplied":
+        graded, glow = graded.premultiplied(), picture.glow()
+        graded.pixels[glow] = pixels[glow]  # Multiplying has erased it.
+    # float16 is narrowed only now, when alpha has brought its colours back into range.
+    graded = replace(graded, pixels=graded.pixels.astype(dtype, copy=False))
+    if dtype.kind == "f":
+        _check_finite(picture.pixels, graded.pixels)
     return graded
+
+
+def _check_finite(before: np.ndarray, after: np.ndarray) -> None:
+    if np.isfinite(after).all():
+        return
+    spoilt = np.isfinite(before[..., :4]).all(axis=2) & ~np.isfinite(after[..., :3]).all(axis=2)
+    if spoilt.any():
+        y, x = np.argwhere(spoilt)[0]
+        raise BadValueError(
+            f"The LUT turns the pixel at ({x}, {y}), {before[y, x, :4].tolist()}, into "
+            f"{after[y, x, :3].tolist()} in {after.dtype}; expected finite colours. Use a LUT "
+            f"that is made for these values{', or float32' * (after.dtype == np.float16)}."
+        )

@@ -13,6 +13,7 @@ from texbridge.errors import BadTypeError, BadValueError, LimitError
 
 MAX_PIXELS = 2**27  # As float32 RGBA, these fill the largest tensor that converts.
 MAX_BYTES = 2**31
+TRANSPOSING = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,15 @@ class Picture:
 
     `alpha` is "straight" or "premultiplied" if a fourth channel is alpha, and otherwise "data".
     `orientation` is the EXIF code of the turn that the pixels still need. `has_colour` is false for
-    bands that are not grey or RGB, such as a satellite's.
+    bands that are not grey or RGB, such as a satellite's. `layout` is "NCHW" if the file stores
+    one band after another.
     """
 
     pixels: NDArray[Any]
     alpha: str = "data"
     orientation: object = 1
     has_colour: bool = True
+    layout: str = "NHWC"
 
     @classmethod
     def of_colours(
@@ -41,7 +44,7 @@ class Picture:
 
     @property
     def is_transposed(self) -> bool:
-        return self.orientation in (5, 6, 7, 8)
+        return self.orientation in TRANSPOSING
 
     def check_colours(self) -> None:
         """Refuse measurements or labels where a LUT needs colours."""
@@ -72,8 +75,22 @@ class Picture:
             pixels = pixels[::-1]
         return replace(self, pixels=pixels.copy().view(dtype), orientation=1)
 
+    def glow(self) -> NDArray[np.bool_]:
+        """Return where premultiplied colours have no alpha: light that is added, such as a glow."""
+        return np.asarray((self.pixels[..., 3] <= 0) & self.pixels[..., :3].any(axis=2))
+
+    def check_no_glow(self, remedy: str) -> None:
+        """Refuse a render's light that straight alpha would hide."""
+        if self.alpha == "premultiplied" and self.pixels.dtype.kind == "f" and self.glow().any():
+            raise BadValueError(
+                f"The picture has light where its alpha is 0, which straight alpha hides. {remedy}."
+            )
+
     def straight(self) -> Self:
-        """Divide premultiplied colours by alpha. Where alpha is 0, the colour stays as it is."""
+        """Divide premultiplied colours by alpha. Where alpha is 0, the colour stays as it is.
+
+        float16 becomes float32, since a small alpha takes the quotient past its range.
+        """
         if self.alpha != "premultiplied":
             return self
         return replace(self, pixels=self._times_alpha(-1), alpha="straight")
@@ -85,7 +102,8 @@ class Picture:
         return replace(self, pixels=self._times_alpha(1), alpha="premultiplied")
 
     def _times_alpha(self, power: int) -> NDArray[Any]:
-        pixels, white = self.pixels.copy(), white_level(self.pixels.dtype)
+        dtype, white = self.pixels.dtype, white_level(self.pixels.dtype)
+        pixels = self.pixels.astype(np.float32 if power < 0 and dtype == np.float16 else dtype)
         alpha = pixels[..., 3:4] / np.float32(white)
         colours = pixels[..., :3]
         colours = colours * alpha if power == 1 else colours / np.where(alpha > 0, alpha, 1)

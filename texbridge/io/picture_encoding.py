@@ -151,6 +151,7 @@ def _fit_channels(pixels: NDArray[Any], alpha: str | None, format: Format) -> Pi
     if picture.alpha in format.alpha:
         return picture
     if format.alpha:
+        picture.check_no_glow("Save it as .exr or .tif")
         return picture.straight() if "straight" in format.alpha else picture.premultiplied()
     if (pixels[..., 3] != white_level(pixels.dtype)).any():
         raise BadValueError(

@@ -5,13 +5,14 @@ from __future__ import annotations
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from texbridge import checks
-from texbridge.errors import BadValueError, LimitError, TexbridgeError
+from texbridge.errors import BadTypeError, BadValueError, LimitError, TexbridgeError
 from texbridge.files import PathLike, reading
 from texbridge.io import signatures
 from texbridge.io.metadata import STRIP_REMEDY, Metadata
@@ -28,24 +29,57 @@ def load_picture(source: PathLike | Image, alpha: str | None = None) -> tuple[ND
     The array has the stored dtype and every band. It may be read-only or not contiguous.
     """
     picture = open_picture(source, alpha)
-    return picture.pixels, alpha or (picture.alpha if picture.pixels.shape[2] == 4 else "data")
+    return picture.pixels, picture.alpha if alpha or picture.pixels.shape[2] == 4 else "data"
 
 
-def open_picture(source: Any, alpha: str | None = None) -> Picture:
+def open_picture(
+    source: Any,
+    alpha: str | None = None,
+    *,
+    names: tuple[str, ...] | None = None,
+    layout: str | None = None,
+    indices: bool = False,
+) -> Picture:
     """Decode a file, upright, or a Pillow image.
 
     A premultiplied TIFF or image gives straight colours, as in Pillow, unless the caller states
     another `alpha`. OpenEXR and JPEG XL always give the stored ones, as their own tools do.
+
+    `names` are the OpenEXR channels to take. `layout` says which axis holds the bands, where a TIFF
+    does not. `indices` asks for a palette's indices in place of its colours.
     """
+    checks.one_of("layout", layout, (None, "NHWC", "NCHW"))
     if isinstance(source, checks.loaded("PIL.Image", "Image")):
-        picture, reader = _from_image(source), "pillow"
+        name, reader = getattr(source, "filename", "") or "The Pillow image", "pillow"
+        with _decoding(name):
+            _check_names(names, reader)
+            picture = _from_image(source, indices)
     else:
-        with reading(source) as file, _decoding(source):
+        with reading(source) as file, _decoding(name := source):
             reader = _reader_name(file)
-            picture = format_module(reader).decode(file).upright()
-    if alpha in (None, "straight") and reader in ("pillow", "tiff"):
-        return picture.straight()
-    return picture
+            _check_names(names, reader)
+            picture = _from_file(file, reader, names, layout, indices).upright()
+    with _decoding(name):
+        _check_layout(layout, picture)
+        if alpha in (None, "straight") and reader in ("pillow", "tiff"):
+            if alpha is None:
+                picture.check_no_glow("Pass alpha='premultiplied'")
+            picture = picture.straight()
+    return replace(picture, alpha=alpha) if alpha else picture
+
+
+def picture_size(source: Any, layout: str | None = None) -> tuple[int, int]:
+    """Return the (width, height) of `open_picture`. The common formats are not decoded for it."""
+    checks.one_of("layout", layout, (None, "NHWC", "NCHW"))
+    if isinstance(source, checks.loaded("PIL.Image", "Image")):
+        return source.width, source.height
+    with reading(source) as file, _decoding(source):
+        reader = _reader_name(file)
+        if hasattr(format_module(reader), "size"):
+            width, height = format_module(reader).size(file)
+        else:
+            height, width, _ = _from_file(file, reader, None, layout, False).upright().pixels.shape
+    return width, height
 
 
 def read_picture(path: PathLike) -> NDArray[Any]:
@@ -63,11 +97,11 @@ def read_whole(path: PathLike, *, with_metadata: bool) -> tuple[Picture, Metadat
     with reading(path) as file:
         with _decoding(path):
             module = format_module(_reader_name(file))
-            stored = module.decode(file)
             if module.has_more_frames(file):
                 raise BadValueError(
                     "it has several frames or layers, and only one would be kept. Split it up."
                 )
+            stored = module.decode(file)
         picture = stored.upright()
         if not with_metadata:
             return picture, Metadata()
@@ -93,16 +127,55 @@ def _reader_name(file: IO[bytes]) -> str:
     return signatures.reader_name(head)
 
 
-def _from_image(image: Any) -> Picture:
-    with _decoding(getattr(image, "filename", "") or "The Pillow image"):
-        check_size(*image.size)
-        picture: Picture | None = None
-        # Until Pillow loads the pixels, which cuts colour to 8 bits, nobody can have edited them.
-        # A format with no tiles, such as AVIF, shows that it is not loaded by having no storage.
-        if getattr(image, "fp", None) is not None and (image.tile or image._im is None):
+def _check_names(names: Any, reader: str) -> None:
+    if names is None:
+        return
+    if not (isinstance(names, tuple) and names and all(isinstance(each, str) for each in names)):
+        raise BadTypeError(f"the channels' names are {names!r}; expected a tuple such as ('Z',).")
+    if reader != "exr":
+        raise BadValueError(
+            f"got the names {names!r}, but only an OpenEXR file's channels have names. Choose "
+            "bands by an index or a slice."
+        )
+
+
+def _check_layout(stated: str | None, picture: Picture) -> None:
+    if stated not in (None, picture.layout) and picture.pixels.shape[2] > 1:
+        raise BadValueError(
+            f"layout is {stated}, but the picture says that its own is {picture.layout}. Leave "
+            "layout= out."
+        )
+
+
+def _from_file(
+    file: IO[bytes], reader: str, names: tuple[str, ...] | None, layout: str | None, indices: bool
+) -> Picture:
+    module = format_module(reader)
+    picture: Picture | None = None
+    if reader == "exr":
+        picture = module.decode_chosen(file, names)
+    elif reader == "tiff":
+        picture = module.decode(file, layout, indices)
+    elif indices and hasattr(module, "decode_indices"):
+        picture = module.decode_indices(file)
+    return picture or module.decode(file)
+
+
+def _from_image(image: Any, indices: bool) -> Picture:
+    check_size(*image.size)
+    pillow = format_module("pillow")
+    picture: Picture | None = pillow.indices_of(image) if indices else None
+    # Until Pillow loads the pixels, which cuts colour to 8 bits, nobody can have edited them.
+    # A format with no tiles, such as AVIF, shows that it is not loaded by having no storage.
+    if picture is None and (getattr(image, "tile", None) or image._im is None):
+        if getattr(image, "fp", None) is None:
+            pillow.check_closed(image)
+        else:
             module = format_module(signatures.reader_name(contents(image.fp, 64)))
             picture = module.decode_unloaded(image)
-        return picture or format_module("pillow").from_image(image)
+    if picture is None and not indices:
+        pillow.check_integers(image)
+    return picture or pillow.from_image(image)
 
 
 @contextmanager

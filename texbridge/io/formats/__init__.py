@@ -7,4 +7,9 @@ Each module has these functions, or takes them from `pillow` or `plain`:
     has_more_frames(file) -> bool
     read_metadata(file) -> Metadata
     encode(picture, metadata) -> bytes        if `picture_encoding.WRITABLE` lists the format
+
+A module may also have:
+
+    size(file) -> (width, height)             upright, where that needs no decoding
+    decode_indices(file) -> Picture | None    a palette's indices, if the file has a palette
 """

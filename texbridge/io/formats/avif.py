@@ -1,5 +1,6 @@
 """AVIF. Pillow reads it at 8 bits, and imagecodecs at 10 and 12."""
 
+import io
 import struct
 from dataclasses import replace
 from typing import IO, Any
@@ -23,6 +24,9 @@ def decode_unloaded(image: Any) -> Picture | None:
     data = contents(image.fp)
     flags = [body[2] for body in boxes.find(data, b"av1C") if body[2] & _HIGH_BIT_DEPTH]
     if not flags:
+        if image.is_animated:  # Loading drops the file, which we will look at for the next frame.
+            image.load()
+            image.fp = io.BytesIO(data)
         return None
     # Asked for one frame of several, imagecodecs writes past its array. So never pass `index`.
     frames = image.n_frames

@@ -4,9 +4,10 @@ import io
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from texbridge.errors import MissingPackageError
-from texbridge.io.formats.plain import decode_unloaded as decode_unloaded
+from texbridge.io.formats import exr_channels, pillow
 from texbridge.io.metadata import Metadata, Native
 from texbridge.io.picture import Picture, check_size, unsupported
 
@@ -36,45 +37,71 @@ def _window(header: dict[str, Any], name: str) -> tuple[Any, Any]:
     return first, last - first + 1
 
 
-def _channel_names(header: dict[str, Any]) -> list[str]:
-    """Return the names layer by layer, with those that have colour first, and RGBA in order."""
-    names = [channel.name for channel in header["channels"]]
-    coloured = {name.rpartition(".")[0] for name in names if name.rpartition(".")[2] in ("R", "r")}
-
-    def place(name: str) -> tuple[Any, ...]:
-        layer, _, letter = name.rpartition(".")
-        order = ["R", "G", "B", "A"] if layer in coloured else ["X", "Y", "A"]
-        rank = order.index(letter.upper()) if letter.upper() in order else len(order)
-        # Blender calls the finished picture "Combined".
-        return layer not in coloured, layer != "", "Combined" not in layer, layer, rank, letter
-
-    return sorted(names, key=place)
+def _names(header: dict[str, Any]) -> list[str]:
+    return [channel.name for channel in header["channels"]]
 
 
-def decode(file: IO[bytes]) -> Picture:
+def _headers(file: IO[bytes]) -> list[dict[str, Any]]:
     headers = [part.header for part in _open(file, header_only=True).parts]
     for header in headers:  # The library reads all the parts or none.
         _check(header, len(headers))
-    header, names = headers[0], _channel_names(headers[0])
+    return headers
+
+
+def size(file: IO[bytes]) -> tuple[int, int]:
+    height, width = _window(_headers(file)[0], "displayWindow")[1].tolist()
+    return width, height
+
+
+def decode(file: IO[bytes]) -> Picture:
+    """Return every channel of the first part."""
+    headers = _headers(file)
+    return _as_picture(file, headers, exr_channels.in_order(_names(headers[0])))
+
+
+def decode_chosen(file: IO[bytes], names: tuple[str, ...] | None) -> Picture:
+    """Return the named channels of any part. By default they are the colours, if there are any."""
+    headers = _headers(file)
+    if names is None:
+        stored = _names(headers[0])
+        chosen = exr_channels.colours(stored) or exr_channels.in_order(stored)
+        return _as_picture(file, headers, chosen)
+    exr_channels.check_known(names, [name for header in headers for name in _names(header)])
+    is_alpha = len(names) >= 4 and exr_channels.letter(names[3]) == "A"
+    return Picture(_pixels(file, headers, list(names)), "premultiplied" if is_alpha else "data")
+
+
+def decode_unloaded(image: Any) -> None:
+    pillow.refuse_if_cut(image, "an OpenEXR file")
+
+
+def _as_picture(file: IO[bytes], headers: list[dict[str, Any]], names: list[str]) -> Picture:
+    pixels, colours = _pixels(file, headers, names), exr_channels.colours(names)
+    if colours == names:
+        return Picture.of_colours(pixels, "premultiplied")
+    alpha = "premultiplied" if len(colours) == 4 else "data"
+    return Picture(pixels, alpha, has_colour=len(colours) >= 3)
+
+
+def _pixels(file: IO[bytes], headers: list[dict[str, Any]], names: list[str]) -> NDArray[Any]:
     parts = _open(file, header_only=False).parts
     if len(parts) < len(headers):
         raise ValueError("OpenEXR could not read its pixels")
-    planes = [parts[0].channels[name].pixels for name in names]
+    owners = [next(part for part in parts if name in part.channels) for name in names]
+    planes = [part.channels[name].pixels for part, name in zip(owners, names, strict=True)]
 
     # The picture is the display window. The data may cover only some of it, or reach past it.
-    (corner, size), (start, stored) = (_window(header, f"{n}Window") for n in ("display", "data"))
-    low = np.maximum(corner, start)
-    high = np.maximum(np.minimum(corner + size, start + stored), low)
-    pixels = np.zeros((*size, len(planes)), np.result_type(*planes))
-    shown = pixels[tuple(map(slice, low - corner, high - corner))]
-    for index, plane in enumerate(planes):
+    corner, sides = _window(headers[0], "displayWindow")
+    dtype = np.result_type(*{plane.dtype for plane in planes})
+    check_size(int(sides[1]), int(sides[0]), len(planes) * dtype.itemsize)
+    pixels = np.zeros((*sides, len(planes)), dtype)
+    for index, (part, plane) in enumerate(zip(owners, planes, strict=True)):
+        start, stored = _window(part.header, "dataWindow")
+        low = np.maximum(corner, start)
+        high = np.maximum(np.minimum(corner + sides, start + stored), low)
+        shown = pixels[tuple(map(slice, low - corner, high - corner))]
         shown[..., index] = plane[tuple(map(slice, low - start, high - start))]
-
-    letters = [name.rpartition(".")[2].upper() for name in names]
-    if letters == ["Y", "A"]:
-        return Picture.of_colours(pixels, "premultiplied")
-    alpha = "premultiplied" if letters[:4] == list("RGBA") else "data"
-    return Picture(pixels, alpha, has_colour=letters[:3] in (["Y"], list("RGB")))
+    return pixels
 
 
 def _check(header: dict[str, Any], parts: int) -> None:
@@ -95,13 +122,14 @@ def has_more_frames(file: IO[bytes]) -> bool:
 def read_metadata(file: IO[bytes]) -> Metadata:
     header = _open(file, header_only=True).parts[0].header
     attributes = {name: value for name, value in header.items() if name not in _NOT_COPIED}
-    names, what = _channel_names(header), sorted(attributes.keys() - {*_ALWAYS_PRESENT, "name"})
+    names = exr_channels.in_order(_names(header))
+    what = sorted(attributes.keys() - {*_ALWAYS_PRESENT, "name"})
     if header["pixelAspectRatio"] != 1:
         what.append("pixelAspectRatio")
     if names not in (["Y"], ["Y", "A"], list("RGB"), list("RGBA")):
         what.append("channel names")
-    (corner, size), (start, stored) = (_window(header, f"{n}Window") for n in ("display", "data"))
-    overscan = (start < corner).any() or (start + stored > corner + size).any()
+    (corner, sides), (start, stored) = (_window(header, f"{n}Window") for n in ("display", "data"))
+    overscan = (start < corner).any() or (start + stored > corner + sides).any()
     items = {"attributes": attributes, "names": names}
     return Metadata(
         native=Native("OpenEXR", items, f"OpenEXR's {', '.join(what)}" if what else ""),

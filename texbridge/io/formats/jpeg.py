@@ -28,6 +28,10 @@ def decode(file: IO[bytes]) -> Picture:
     return pillow.decode_opened(image)
 
 
+def size(file: IO[bytes]) -> tuple[int, int]:
+    return pillow.upright_size(pillow.open_image(file))
+
+
 def has_more_frames(file: IO[bytes]) -> bool:
     # A gain map is no frame but metadata, which the user may choose to strip.
     return _count_further_pictures(pillow.open_image(file)) > bool(_GAIN_MAP.search(contents(file)))

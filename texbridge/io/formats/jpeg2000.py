@@ -9,11 +9,11 @@ from typing import IO, Any
 from texbridge.io.formats import boxes, pillow, tags
 from texbridge.io.formats.plain import has_more_frames as has_more_frames
 from texbridge.io.metadata import Metadata
-from texbridge.io.picture import Picture, check_size, codecs, contents, to_full_range
+from texbridge.io.picture import Picture, check_size, codecs, contents, to_full_range, unsupported
 
 # From the SIZ segment that opens a codestream: the picture's right, bottom, left and top edges,
-# the number of components, and the first one's depth.
-_SIZ = struct.Struct(">8x4I16xHB")
+# and the number of components. Three bytes follow for each, of which the first is its depth.
+_SIZ = struct.Struct(">8x4I16xH")
 _SIGNED = 0x80
 _COMMENT, _START_OF_TILE = 0xFF64, 0xFF90
 _SIGNATURE = re.compile(rb"Created by OpenJPEG|Kakadu-v|Kdu-Layer-Info|Creator: JasPer|Lavc")
@@ -25,18 +25,45 @@ def decode(file: IO[bytes]) -> Picture:
     return _decode_deep(contents(file)) or pillow.from_image(pillow.open_image(file))
 
 
+def decode_indices(file: IO[bytes]) -> Picture | None:
+    return pillow.decode_indices(file) if _has_palette(contents(file)) else None
+
+
 def decode_unloaded(image: Any) -> Picture | None:
-    reduced = isinstance(image.reduce, int)  # The user asked Pillow for a smaller picture.
-    return None if reduced else _decode_deep(contents(image.fp))
+    data = contents(image.fp)
+    if not isinstance(image.reduce, int):
+        return _decode_deep(data)
+    if _is_deep(data):  # The user asked Pillow for a smaller picture, which only it can give.
+        pillow.refuse_if_cut(image, "a JPEG 2000 picture of another depth than 8 bits")
+    return None
+
+
+def _has_palette(data: bytes) -> bool:
+    return not data.startswith(b"\xff") and bool(boxes.find(data, b"pclr"))
+
+
+def _depths(data: bytes) -> bytes:
+    """Return each component's byte of depth and sign."""
+    codestream = _codestream(data)
+    bands = _SIZ.unpack_from(codestream)[-1]
+    return bytes(codestream[_SIZ.size : _SIZ.size + 3 * bands : 3])
+
+
+def _is_deep(data: bytes) -> bool:
+    """Say whether Pillow would cut, shift or not open it: other depths, signs and many bands."""
+    depths = _depths(data)
+    least = 1 if _has_palette(data) else 8
+    return len(depths) > 4 or not all(least <= depth + 1 <= 8 for depth in depths)
 
 
 def _decode_deep(data: bytes) -> Picture | None:
-    """Decode what Pillow would cut, shift or not open: other depths, signs and many bands."""
-    right, bottom, left, top, bands, depth = _SIZ.unpack_from(_codestream(data))
-    bits, signed = (depth & ~_SIGNED) + 1, depth & _SIGNED
-    has_palette = not data.startswith(b"\xff") and boxes.find(data, b"pclr")
-    if (bits == 8 or (bits < 8 and has_palette)) and not signed and bands <= 4:
+    if not _is_deep(data):
         return None
+    right, bottom, left, top, bands = _SIZ.unpack_from(_codestream(data))
+    depth, *others = set(_depths(data))
+    if others:
+        raise unsupported("a JPEG 2000 picture whose channels differ in depth")
+    bits, signed = (depth & ~_SIGNED) + 1, depth & _SIGNED
     check_size(right - left, bottom - top, 4 * bands)
     pixels = codecs().jpeg2k_decode(data, planar=False)
     if bits <= 16 and not signed:

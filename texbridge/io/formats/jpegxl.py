@@ -1,14 +1,13 @@
 """JPEG XL, through imagecodecs."""
 
 from dataclasses import replace
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image
 
-from texbridge.io.formats import boxes, tags
+from texbridge.io.formats import boxes, pillow, tags
 from texbridge.io.formats.jpegxl_header import ALPHA, Header, read_header
-from texbridge.io.formats.plain import decode_unloaded as decode_unloaded
 from texbridge.io.metadata import LINEAR_SRGB, SRGB, Metadata
 from texbridge.io.picture import (
     Picture,
@@ -48,6 +47,11 @@ def decode(file: IO[bytes]) -> Picture:
         return Picture(np.moveaxis(pixels, 0, 2), orientation=header.orientation, has_colour=False)
     alpha = "premultiplied" if header.premultiplied else "straight"
     return Picture.of_colours(pixels, alpha, header.orientation)
+
+
+def decode_unloaded(image: Any) -> None:
+    if (bits := _header(contents(image.fp)).bits) > 8:
+        pillow.refuse_if_cut(image, f"a {bits}-bit JPEG XL picture")
 
 
 def has_more_frames(file: IO[bytes]) -> bool:

@@ -12,7 +12,9 @@ from texbridge.io.metadata import Metadata
 from texbridge.io.picture import Picture, check_size, contents
 
 _CHANNELS = {b"Pf": 1, b"PF": 3, b"PF4": 4}
-_HEADER = re.compile(rb"(\S+)\s+(?:#.*\s+)*(\d+)\s+(\d+)\s+(\S+)\s")
+# Each repeat is possessive, so that a header which fails is read only once.
+_GAP = rb"(?:\s|#[^\r\n]*+)++"
+_HEADER = re.compile(rb"(\S++)%b(\d++)%b(\d++)%b(\S++)(?:[ \t]*+\r?\n|\s)" % (_GAP, _GAP, _GAP))
 
 
 def decode(file: IO[bytes]) -> Picture:
@@ -21,12 +23,13 @@ def decode(file: IO[bytes]) -> Picture:
         raise ValueError("expected a width, a height and a scale")
     channels, width, height = _CHANNELS[header[1]], int(header[2]), int(header[3])
     check_size(width, height)
-    count, start = width * height * channels, header.end()
-    # A header that was written in text mode on Windows ends in two bytes.
-    if data[start - 1 : start + 1] == b"\r\n" and len(data) > start + 4 * count:
-        start += 1
+    count, start, scale = width * height * channels, header.end(), float(header[4])
+    if not abs(scale) > 0:
+        raise ValueError(f"the scale is {scale}, which gives no byte order")
+    if len(data) > start + 4 * count and data[start : start + 1].isspace():
+        raise ValueError("it has spare bytes, which may lie before its values or after them")
     # Only the scale's sign counts. Its size names a unit, and most readers leave the values be.
-    values = np.frombuffer(data, "<f4" if float(header[4]) < 0 else ">f4", count, start)
+    values = np.frombuffer(data, "<f4" if scale < 0 else ">f4", count, start)
     return Picture.of_colours(values.reshape(height, width, channels)[::-1].astype(np.float32))
 
 

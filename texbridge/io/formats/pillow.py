@@ -14,7 +14,7 @@ from texbridge.errors import BadValueError
 from texbridge.io import signatures
 from texbridge.io.formats import tags
 from texbridge.io.metadata import LINEAR_SRGB, Metadata
-from texbridge.io.picture import Picture, check_size, contents, unsupported
+from texbridge.io.picture import TRANSPOSING, Picture, check_size, contents, unsupported
 
 _PROGRAMS_AND_VIDEO = {"EPS": "a PostScript program", "MPEG": "a video"}
 _BIT_DEPTH_REMEDY = "Save it as PNG or TIFF, which keep all its bits"
@@ -64,6 +64,10 @@ def _why_not_opened(file: IO[bytes]) -> BadValueError:
     )
 
 
+def upright_size(image: Image.Image) -> tuple[int, int]:
+    return image.size[::-1] if tags.orientation(image) in TRANSPOSING else image.size
+
+
 def decode(file: IO[bytes]) -> Picture:
     image = open_image(file)
     decode_unloaded(image)
@@ -78,6 +82,56 @@ def decode_unloaded(image: Any) -> None:
         raise unsupported("a 16-bit icon", _BIT_DEPTH_REMEDY)
     if getattr(image, "pixel_format", "") in ("BC6H", "BC6HS"):
         raise unsupported("an HDR (BC6H) DDS texture", "Save it as OpenEXR or Radiance HDR")
+    if image.format == "DDS" and image.tile[0].codec_name == "dds_rgb":
+        _, masks = image.tile[0].args
+        if max(mask.bit_count() for mask in masks) > 8:
+            raise unsupported("a DDS texture of more than 8 bits", _BIT_DEPTH_REMEDY)
+
+
+def refuse_if_cut(image: Any, what: str) -> None:
+    """Refuse an unloaded image of a file that holds more than Pillow will give."""
+    if image.mode != "F":
+        raise BadValueError(
+            f"this is {what}, of which Pillow would lose bits. Pass its path, or call "
+            "image.load() first to take what Pillow gives."
+        )
+
+
+def check_closed(image: Any) -> None:
+    """Refuse an unloaded image that Pillow can still load, at 8 bits, with its file closed."""
+    if image.format == "AVIF":
+        raise BadValueError(
+            "its file is closed, so bits past the eighth would be lost. Pass its path, or the "
+            "image while it is open, or call image.load() first to take 8 bits."
+        )
+
+
+def check_integers(image: Image.Image) -> None:
+    """Refuse mode "I" where it may be a 16-bit PGM's grey, which a copy no longer says."""
+    is_from_tiff = "compression" in image.info
+    if image.mode == "I" and image.format is None and not is_from_tiff:
+        values = np.asarray(image)
+        if values.min() >= 0 and values.max() <= 65535:
+            raise BadValueError(
+                "mode I may hold 16-bit grey, as a copy of a PGM does, or plain integers. Pass "
+                "image.convert('I;16') for grey, or numpy.asarray(image) for integers."
+            )
+
+
+def decode_indices(file: IO[bytes]) -> Picture | None:
+    return upright_indices(open_image(file))
+
+
+def upright_indices(image: Image.Image) -> Picture | None:
+    picture = indices_of(image)
+    return picture and replace(picture, orientation=tags.orientation(image))
+
+
+def indices_of(image: Image.Image) -> Picture | None:
+    """Return a palette image's indices. Pillow opens a BMP with black and white as mode "1"."""
+    if image.mode in ("P", "PA") or (image.mode == "1" and image.format in ("BMP", "DIB")):
+        return Picture(np.atleast_3d(np.asarray(image))[..., :1].astype(np.uint8))
+    return None
 
 
 def decode_opened(image: Image.Image) -> Picture:
@@ -86,6 +140,11 @@ def decode_opened(image: Image.Image) -> Picture:
 
 def from_image(image: Image.Image) -> Picture:
     """Return an image's pixels as grey, RGB or RGBA."""
+    if image.format and (bits := image.info.get("bit_depth", 8)) > 8:  # HEIC's plug-ins report it.
+        raise unsupported(
+            f"a {bits}-bit {image.format} picture",
+            "Save it as a 16-bit PNG or TIFF, or take 8 bits with Image.open(path).convert('RGB')",
+        )
     image.load()
     if image.mode.startswith("I;16") or (image.mode == "I" and image.format == "PPM"):
         grey = np.asarray(image).astype(np.uint16, copy=False)

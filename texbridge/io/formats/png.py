@@ -37,6 +37,14 @@ def decode(file: IO[bytes]) -> Picture:
     return Picture.of_colours(codecs().png_decode(data), orientation=tags.orientation(image))
 
 
+def decode_indices(file: IO[bytes]) -> Picture | None:
+    return pillow.upright_indices(_open(file)[0])
+
+
+def size(file: IO[bytes]) -> tuple[int, int]:
+    return pillow.upright_size(_open(file)[0])
+
+
 def decode_unloaded(image: Any) -> Picture | None:
     bits = contents(image.fp, _HEADER_BYTES)[_BIT_DEPTH_AT]
     if bits == 16 and image.tell() and not image.mode.startswith("I"):

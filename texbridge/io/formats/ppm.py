@@ -1,13 +1,18 @@
 """PBM, PGM and PPM. Pillow would cut colour to 8 bits, and knows no streams of frames."""
 
+import math
 import re
 from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from texbridge.errors import BadValueError
 from texbridge.io.formats import pillow
 from texbridge.io.metadata import Metadata
 from texbridge.io.picture import Picture, contents, to_full_range
+
+_COMMENT = re.compile(rb"#[^\r\n]*")
 
 
 def decode(file: IO[bytes]) -> Picture:
@@ -17,21 +22,36 @@ def decode(file: IO[bytes]) -> Picture:
 
 def decode_unloaded(image: Any) -> Picture | None:
     top, tile = _top_level(image), image.tile[0]
-    if top <= 255 or image.mode != "RGB":
+    is_text = tile.codec_name == "ppm_plain"
+    if image.mode == "1" or (top <= 255 and not is_text):
         return None
-    body, count = contents(image.fp)[tile.offset :], image.width * image.height * 3
-    if tile.codec_name == "ppm_plain":
-        values = np.array(re.sub(rb"#.*", b"", body).split()[:count], np.uint16)
-    else:
-        values = np.frombuffer(body, ">u2", count)
-    return Picture.of_colours(to_full_range(values.reshape(image.height, image.width, 3), top))
+    shape = image.height, image.width, len(image.getbands())
+    body, count = contents(image.fp)[tile.offset :], math.prod(shape)
+    values = _from_text(body, count, top) if is_text else np.frombuffer(body, ">u2", count)
+    return Picture.of_colours(to_full_range(values.reshape(shape), top))
+
+
+def _from_text(body: bytes, count: int, top: int) -> NDArray[Any]:
+    text = _COMMENT.sub(b" ", body)
+    words = text.split(None, count)
+    values = np.array(words[:count], np.uint16)
+    if len(values) < count or values.max() > top:
+        raise ValueError(f"expected {count:,} numbers of up to {top}")
+    # White space must follow each number. Without it, the last is whole only if no digit fits.
+    if len(words) == count and text[-1:].isdigit() and 10 * int(values[-1]) <= top:
+        has_leading_zeros = re.search(rb"\b0\d", text)
+        if words[-1] != b"0" or has_leading_zeros:
+            raise BadValueError(
+                f"it ends in {words[-1].decode()} with no line break, so it may be cut short. "
+                "Copy it again, or add a line break if it is whole."
+            )
+    return values
 
 
 def _top_level(image: Any) -> int:
     if image.mode == "1":
         return 1
-    header = re.sub(rb"#[^\r\n]*", b"", _header(image))
-    return int(header.split()[3])
+    return int(_COMMENT.sub(b"", _header(image)).split()[3])
 
 
 def _header(image: Any) -> bytes:
@@ -43,7 +63,7 @@ def has_more_frames(file: IO[bytes]) -> bool:
     image = pillow.open_image(file)
     tile = image.tile[0]
     if tile.codec_name == "ppm_plain":
-        return b"P" in re.sub(rb"#.*", b"", contents(file)[tile.offset :])
+        return b"P" in _COMMENT.sub(b"", contents(file)[tile.offset :])
     bits = 1 if image.mode == "1" else 16 if _top_level(image) > 255 else 8
     size = -(-image.width * len(image.getbands()) * bits // 8) * image.height
     file.seek(tile.offset + size)

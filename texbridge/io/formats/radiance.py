@@ -5,12 +5,12 @@ the header is read here.
 """
 
 import re
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
 from texbridge.errors import BadValueError
-from texbridge.io.formats.plain import decode_unloaded as decode_unloaded
+from texbridge.io.formats import pillow
 from texbridge.io.formats.plain import has_more_frames as has_more_frames
 from texbridge.io.metadata import Metadata, Native
 from texbridge.io.picture import Picture, check_size, codecs, contents, unsupported
@@ -38,6 +38,10 @@ def decode(file: IO[bytes]) -> Picture:
     usual = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y %d +X %d\n" % (height, width)
     pixels = codecs().rgbe_decode(usual + data[header.end() :])
     return Picture.of_colours(pixels, orientation=_ORDERS.index(header[2] + header[4]) + 1)
+
+
+def decode_unloaded(image: Any) -> None:
+    pillow.refuse_if_cut(image, "a Radiance picture")
 
 
 def read_metadata(file: IO[bytes]) -> Metadata:

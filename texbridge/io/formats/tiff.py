@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import IO, Any
 
@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
-from texbridge.io.formats import pillow, tiff_tags
+from texbridge.errors import BadValueError
+from texbridge.io.formats import pillow, tiff_stacks, tiff_tags
 from texbridge.io.metadata import Metadata
 from texbridge.io.picture import (
     Picture,
@@ -39,8 +40,8 @@ def _open(file: IO[bytes]) -> Iterator[Any]:
     position = file.tell()
     file.seek(0)
     try:
-        # These formats' own ways to find pages open other files, or walk all of this one.
-        with tifffile.TiffFile(file, is_ome=False, is_mmstack=False, is_ndtiff=False) as tiff:
+        # OME and Micro-Manager would otherwise open the other files that this one names.
+        with tifffile.TiffFile(file, _multifile=False, is_mmstack=False, is_ndtiff=False) as tiff:
             yield tiff
     finally:
         file.seek(position)
@@ -55,42 +56,34 @@ def _main_page(tiff: Any) -> Any:
     return next((page for page in pages if not page.is_reduced), first)
 
 
-def decode(file: IO[bytes]) -> Picture:
+def decode(file: IO[bytes], layout: str | None = None, indices: bool = False) -> Picture:
     with _open(file) as tiff:
         page = _main_page(tiff)
-        if _is_one_picture_in_pages(tiff):
-            height, width, bands = tiff.series[0].shape
-            check_size(width, height, bands * page.dtype.itemsize)
-            return Picture(tiff.series[0].asarray(), has_colour=False)
-        return _decode_page(page, file)
+        _check(page)
+        orientation = page.tags.valueof("Orientation")
+        if stack := tiff_stacks.find(tiff, page, layout):
+            pixels = stack.read(_check_whole)
+            if page.photometric != PHOTOMETRIC.PALETTE:
+                pixels = _stretched(pixels, page.bitspersample)
+            return Picture(pixels, orientation=orientation, has_colour=False, layout=stack.layout)
+        if indices and page.photometric == PHOTOMETRIC.PALETTE:
+            return Picture(_indices(page)[..., None], orientation=orientation)
+        picture = _decode_page(page, file)
+        return replace(picture, layout="NCHW") if page.axes[0] == "S" else picture
 
 
 def decode_unloaded(image: Any) -> Picture | None:
     with _open(image.fp) as tiff:
         page = tiff.pages[image.tell()].aspage()
         deep = np.max(page.bitspersample) > 8 or page.sampleformat != tifffile.SAMPLEFORMAT.UINT
-        if not deep or page.photometric not in (*_GREY, PHOTOMETRIC.RGB):
+        if not (deep or (page.photometric == PHOTOMETRIC.PALETTE and _palette(page).itemsize > 1)):
             return None
+        _check(page)
         picture = _decode_page(page, image.fp).upright()  # Pillow, too, turns a TIFF as it loads.
     return Picture(picture.pixels[..., :3]) if image.mode == "RGB" else picture
 
 
-def _is_one_picture_in_pages(tiff: Any) -> bool:
-    """Recognise a plain `tifffile.imwrite` of (H, W, bands), which makes a page of each row.
-
-    Only the proportions tell it from a stack, whose frames would be absurdly narrow.
-    """
-    page = tiff.pages.first
-    if not page.is_shaped or page.ndim != 2 or len(tiff.series) > 1:
-        return False
-    shape, axes = tiff.series[0].shape, tiff.shaped_metadata[0].get("axes", "")
-    if shape[1:] != page.shape or axes.endswith("YX"):
-        return False
-    return bool(axes.startswith("YX") or shape[2] == 2 or 4 * shape[2] <= min(shape[:2]))
-
-
 def _decode_page(page: Any, file: IO[bytes]) -> Picture:
-    _check(page)
     model, orientation = page.photometric, page.tags.valueof("Orientation")
     from_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
     if model in (*_GREY, PHOTOMETRIC.RGB) or (model == PHOTOMETRIC.YCBCR and from_jpeg):
@@ -125,10 +118,14 @@ def _check(page: Any) -> None:
     if page.compression not in tifffile.TIFF.DECOMPRESSORS:
         name = getattr(page.compression, "name", page.compression)
         raise unsupported(f"a TIFF with {name} compression", "Save it with LZW or Deflate")
-    # tifffile would fill in what is missing with zeros.
+    _check_whole(page)
+
+
+def _check_whole(page: Any) -> None:
+    """tifffile would fill in what is missing with zeros."""
     ends = [sum(part) for part in zip(page.dataoffsets, page.databytecounts, strict=False)]
-    cut = page.compression != COMPRESSION.NONE and max(ends) > page.parent.filehandle.size
-    if cut or len(ends) < math.prod(page.chunked):
+    cut = page.keyframe.compression != COMPRESSION.NONE and max(ends) > page.parent.filehandle.size
+    if cut or len(ends) < math.prod(page.keyframe.chunked):
         raise ValueError("some of its pixels are missing")
 
 
@@ -139,10 +136,14 @@ def _samples(page: Any) -> NDArray[Any]:
     return samples
 
 
+def _stretched(samples: NDArray[Any], bits: Any) -> NDArray[Any]:
+    if samples.dtype.kind in "bu" and isinstance(bits, int) and bits <= 16:
+        return to_full_range(samples.view(f"u{samples.itemsize}"), 2**bits - 1)
+    return samples
+
+
 def _grey_or_rgb(page: Any) -> Picture:
-    pixels, bits = _samples(page), page.bitspersample
-    if pixels.dtype.kind in "bu" and isinstance(bits, int) and bits <= 16:
-        pixels = to_full_range(pixels.view(f"u{pixels.itemsize}"), 2**bits - 1)
+    pixels = _stretched(_samples(page), page.bitspersample)
     if page.photometric == PHOTOMETRIC.MINISWHITE and pixels.dtype.name[:3] != "int":
         pixels[..., 0] = white_level(pixels.dtype) - pixels[..., 0]
     colours = 1 if page.photometric in _GREY else 3
@@ -156,13 +157,22 @@ def _grey_or_rgb(page: Any) -> Picture:
     return Picture(pixels, has_colour=pixels.shape[2] in (1, 3) and extra[0] not in _ALPHA)
 
 
-def _through_palette(page: Any) -> Picture:
-    palette, samples = page.colormap.T, _samples(page)
+def _indices(page: Any) -> NDArray[Any]:
+    indices: NDArray[Any] = _samples(page)[..., 0]
+    return indices.astype(np.uint8) if indices.dtype == bool else indices
+
+
+def _palette(page: Any) -> NDArray[Any]:
+    palette: NDArray[Any] = page.colormap.T
     # A palette has 16 bits, but writers fill it with 8-bit colours, times 257, 256 or 1.
     for factor in (257, 256, 1):
         if not (palette % factor).any() and palette.max() // factor < 256:
-            palette = (palette // factor).astype(np.uint8)
-            break
+            return np.asarray(palette // factor, np.uint8)
+    return palette
+
+
+def _through_palette(page: Any) -> Picture:
+    palette, samples = _palette(page), _samples(page)
     colours = palette.take(samples[..., 0], axis=0)
     if samples.shape[2] == 1:
         return Picture(colours)
@@ -174,8 +184,9 @@ def _through_palette(page: Any) -> Picture:
 def has_more_frames(file: IO[bytes]) -> bool:
     with _open(file) as tiff:
         main = _main_page(tiff)
-        if _is_one_picture_in_pages(tiff):
-            return False
+        with suppress(BadValueError):  # Pages that may be bands may as well be frames.
+            if len(tiff.series) == 1 and (stack := tiff_stacks.find(tiff, main, None)):
+                return math.prod(stack.picture_shape) < int(stack.series.size)
         pages = (page.aspage() for each in (tiff.pages, main.pages or ()) for page in each)
         return bool(
             main.imagedepth > 1
