@@ -382,22 +382,41 @@ def test_a_file_that_appears_during_a_write_is_kept(tmp_path):
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "theirs")
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "row"),
+    [
+        ("a.cube", "LUT_3D_SIZE 2\n", "{3:f} {4:f} {5:f}\n"),
+        ("a.cube", "LUT_1D_SIZE 8\n", "{3:e} {4:e} {5:e}\r\n"),
+        ("a.spi3d", "SPILUT 1.0\n3 3\n2 2 2\n", "{} {} {} {:f} {:f} {:f}\n"),
+    ],
+)
+def test_a_file_that_is_cut_in_its_last_number_is_refused(load, name, header, row):
+    corners = itertools.product((0, 1), repeat=3)
+    text = header + "".join(row.format(*each, *np.multiply(each, 0.8765)) for each in corners)
+    assert_same(load(text.rstrip(), name), load(text, name))
+    for lost in range(1, 8):
+        with pytest.raises(errors.BadValueError, match=r"cut short|export"):
+            load(text.rstrip()[:-lost], name)
+
+
 # Pictures
 
 
-def test_identity_pictures_need_no_layout(data):
+def test_identity_pictures_need_a_layout_only_as_strips(data):
     paths = [p for p in (data / "luts").rglob("*.png") if p.parent.name != "godot-lut"]
     assert len(paths) == 9
     for path in paths:
         # easyLUT truncates to a level where the others round.
         levels = 1 if path.parent.name == "easylut" else 0.5
-        assert abs(apply_lut(Lut.load(path), INSIDE) - INSIDE).max() <= levels / 255, path
+        layout = path.parent.name if np.ptp(Image.open(path).size) else None
+        assert abs(apply_lut(Lut.load(path, layout), INSIDE) - INSIDE).max() <= levels / 255, path
 
 
-def test_creative_strips_are_read_rightly_or_ask(data):
+def test_creative_strips_ask_for_a_layout(data):
     folder = data / "luts" / "godot-lut"
     for name in ("sepia.png", "greeny.png", "color_swap.png"):
-        assert_same(Lut.load(folder / name), Lut.load(folder / name, "unreal"))
+        with pytest.raises(errors.BadValueError, match='looks like "unreal"'):
+            Lut.load(folder / name)
     with pytest.raises(errors.BadValueError, match="layout="):
         Lut.load(folder / "inverted.png")
     negative = Lut.load(folder / "inverted.png", "unreal")
@@ -422,6 +441,7 @@ LOOKS = {
     "negative": lambda c: 1 - c,
     "rotated channels": lambda c: c[..., [1, 2, 0]],
     "red and blue swapped": lambda c: c[..., ::-1],
+    "green reversed": lambda c: c * (1, -1, 1) + (0, 1, 0),
     "no blue": lambda c: c * (1, 1, 0),
     "solarised": lambda c: abs(2 * c - 1),
     "posterised": lambda c: np.round(c * 3) / 3,
@@ -444,7 +464,7 @@ def test_a_picture_is_never_misread(tmp_path, look, layout, columns):
         assert_allclose(Lut.load(path).table, table / 65535, 0, 1e-7)
     except errors.BadValueError as error:
         assert "layout=" in str(error)
-        assert look not in ("grade", "grey")
+        assert look not in ("grade", "grey") or columns in (1, 16)
 
 
 @pytest.mark.parametrize("layout", ["tiles", "unity"])

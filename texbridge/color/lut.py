@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from texbridge import checks
-from texbridge.color import cube, lut_ocio, lut_pictures, sampling, tables
+from texbridge.color import cube, endings, lut_ocio, lut_pictures, sampling, tables
 from texbridge.color.chain import Chain
 from texbridge.errors import BadTypeError, BadValueError, LimitError
 from texbridge.files import PathLike, as_path
@@ -148,8 +148,8 @@ class Lut:
     ) -> Lut:
         """Read a .cube, a LUT picture or, with OpenColorIO, .3dl, .csp, .spi1d, .spi3d, .clf, .ctf.
 
-        `layout` is for pictures: "hald", "tiles", "unreal" or "unity". It is needed only where the
-        pixels do not show it. A CLF or CTF table that names its own interpolation keeps it.
+        `layout` is for pictures: "hald", "tiles", "unreal" or "unity". A strip always needs it, as
+        its pixels cannot show it. A CLF or CTF table that names its own interpolation keeps it.
         """
         path = as_path(path)
         checks.one_of("Lut: interpolation", interpolation, INTERPOLATIONS)
@@ -167,6 +167,8 @@ class Lut:
             fields = cube.read(path)
         else:
             fields = lut_ocio.read(path, interpolation)
+        if suffix not in lut_pictures.SUFFIXES:
+            endings.check_last_number(path)
         fields.setdefault("interpolation", interpolation)
         try:
             return cls.__new__(cls)._fill(**fields)

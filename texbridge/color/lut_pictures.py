@@ -45,10 +45,12 @@ def read(path: Path, layout: str | None) -> dict[str, Any]:
     readings = {"tiles": _tiles(pixels, side), "unity": _tiles(pixels[::-1], side)}
     if width == height:
         readings["hald"] = _hald(pixels, side)
+    if layout is None and side in (width, height):
+        raise _strip_needs_layout(path, readings)
     if layout is None:
         # A flipped Hald picture would pass for an upright one, unless that reading competes too.
         rival = {"flipped hald": _hald(pixels[::-1], side)} if width == height else {}
-        layout = _evident_layout(readings | rival, is_strip=side in (width, height))
+        layout = _evident_layout(readings | rival)
         if layout not in readings:
             raise BadValueError(
                 f"{path}: the pixels do not show how this {width}×{height} LUT is laid out. Pass "
@@ -63,6 +65,16 @@ def read(path: Path, layout: str | None) -> dict[str, Any]:
     return {"table": readings["tiles" if layout == "unreal" else layout]}
 
 
+def _strip_needs_layout(path: Path, readings: dict[str, NDArray[Any]]) -> BadValueError:
+    """A strip whose look reverses green is the very picture that the other layout makes of one."""
+    likely = [name for name, table in readings.items() if _is_ordinary(_lines(table))]
+    hint = f' It looks like "{likely[0].replace("tiles", "unreal")}".' if len(likely) == 1 else ""
+    return BadValueError(
+        f"{path} is a strip, whose pixels do not show which way up it is. Pass "
+        f'layout="unreal" if green runs down it, or layout="unity" if it runs up.{hint}'
+    )
+
+
 def _hald(pixels: NDArray[Any], side: int) -> NDArray[Any]:
     return pixels.reshape(side, side, side, 3).swapaxes(0, 2)
 
@@ -73,7 +85,7 @@ def _tiles(pixels: NDArray[Any], side: int) -> NDArray[Any]:
     return tiles.transpose(3, 1, 0, 2, 4).reshape(side, side, side, 3)
 
 
-def _evident_layout(readings: dict[str, NDArray[Any]], is_strip: bool) -> str | None:
+def _evident_layout(readings: dict[str, NDArray[Any]]) -> str | None:
     """Name the only reading that looks like a grade, if there is one."""
     lines = {name: _lines(table) for name, table in readings.items()}
     # A wrong reading has seams where it jumps between tiles.
@@ -83,10 +95,9 @@ def _evident_layout(readings: dict[str, NDArray[Any]], is_strip: bool) -> str | 
     }
     limit = _CLEARLY_ROUGHER * min(roughness.values())
     names = [name for name in readings if roughness[name] <= limit]
-    if len(names) > 1 and not is_strip:
+    if len(names) > 1:
         return None  # A look with hard steps is as rough in the right reading as in a wrong one.
-    # A strip is as smooth either way up.
-    if len(names) > 1 or len(readings["tiles"]) < _LEAST_SMOOTH_SIDE:
+    if len(readings["tiles"]) < _LEAST_SMOOTH_SIDE:
         names = [name for name in names if _is_ordinary(lines[name])]
     return names[0] if len(names) == 1 else None
 
