@@ -89,13 +89,14 @@ class Encoder:
         self.count = 0
 
     def write(self, yuv, original, sound):
-        frame = yuv.to_av()
-        frame.color_primaries, frame.color_trc = original.color_primaries, original.color_trc
+        if not self.count:
+            self.configure(yuv, original)
+        frame = yuv.to_av(self.stream)
         frame.pts, frame.time_base = original.pts, self.source.time_base
         if frame.pts is None:  # A raw stream has no timestamps.
             frame.pts, frame.time_base = self.count, 1 / self.rate
         if not self.count:
-            self.configure(frame, original)
+            self.stream.codec_context.time_base = frame.time_base
         self.output.mux(self.stream.encode(frame))
         self.copy(sound)
         self.count += 1
@@ -110,12 +111,11 @@ class Encoder:
             packet.stream = self.sound[packet.stream.index]
             self.output.mux(packet)
 
-    def configure(self, frame, original):
+    def configure(self, yuv, original):
         codec = self.stream.codec_context
-        for name in ("width", "height", "format", "time_base"):
-            setattr(codec, name, getattr(frame, name))
-        for name in ("colorspace", "color_range", "color_primaries", "color_trc"):
-            setattr(codec, name, getattr(frame, name))
+        (codec.width, codec.height), codec.pix_fmt = yuv.size, yuv.format
+        # A texture carries no tags. `to_av` sets the other two.
+        codec.color_primaries, codec.color_trc = original.color_primaries, original.color_trc
         if aspect := self.source.sample_aspect_ratio:
             codec.sample_aspect_ratio = 1 / aspect if original.rotation % 180 else aspect
 
@@ -126,7 +126,8 @@ class Compositor:
     def __init__(self, frame, patch):
         is_deep = frame.format.components[0].bits > 8
         self.format = "yuv420p10le" if is_deep else "yuv420p"
-        self.matrix = "bt2020" if frame.colorspace == 9 else "bt709"
+        tagged = tb.to_yuv(frame, self.format)
+        self.tags = {"matrix": tagged.matrix, "range": tagged.range}
         self.texture_format = "rgba16" if is_deep else "rgba8"
         width, height = tb.Transform().mapping(frame).source_size
         # H.264 needs even sides for 4:2:0.
@@ -146,7 +147,7 @@ class Compositor:
         """Start reading back the finished frame."""
         canvas = tb.to_render_texture(picture, format=self.texture_format, lut=DIM_GREY)
         tb.to_render_texture(picture, canvas, mask=matte)
-        return tb.to_yuv(canvas, self.format, matrix=self.matrix).readback()
+        return tb.to_yuv(canvas, self.format, **self.tags).readback()
 
 
 def convert(video, output, model):
@@ -198,7 +199,8 @@ def sample_clip():
         sound = clip.add_stream("aac", 48000, layout="mono")
         for angle in np.linspace(0, 2 * np.pi, 36, endpoint=False):
             region = tb.Roi(30 + 30 * np.sin(angle), 20 + 20 * np.cos(angle), 540, 360)
-            clip.mux(pictures.encode(tb.to_yuv(tb.to_tensor(photo, roi=region), "yuv420p").to_av()))
+            yuv = tb.to_yuv(tb.to_tensor(photo, roi=region), "yuv420p")
+            clip.mux(pictures.encode(yuv.to_av(pictures)))
         wave = 0.1 * np.sin(2 * np.pi * 440 * np.arange(3 * 48000) / 48000)
         tone = av.AudioFrame.from_ndarray(np.float32([wave]), "fltp", "mono")
         tone.sample_rate, tone.pts = 48000, 0

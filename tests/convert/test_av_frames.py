@@ -115,6 +115,46 @@ def test_an_untagged_hd_frame_is_read_as_ffmpeg_reads_it(ctx):
     assert_allclose(rgb(frame), ffmpeg_rgb(frame), 0, 1.1 / 255)
 
 
+def interlaced(frame):
+    graph = av.filter.Graph()
+    format = frame.format.name
+    source = graph.add_buffer(
+        width=frame.width, height=frame.height, format=format, time_base="1/25"
+    )
+    graph.link_nodes(source, graph.add("setfield", "tff"), graph.add("buffersink")).configure()
+    graph.push(frame)
+    return graph.pull()
+
+
+@pytest.mark.parametrize("height", [2, 8, 10, 11])
+@pytest.mark.parametrize("format", ["yuv420p", "p010le", "yuv422p"])
+def test_each_field_has_its_own_chroma(ctx, tuning, format, height):
+    y, u, v = random_codes(format, (14, height))
+    frame = interlaced(av_frame(format, pack(format, y, u, v), (14, height)))
+    expected = np.empty((height, 14, 3))
+    for field in (0, 1):
+        # A field that is short of a row of chroma repeats its last.
+        own = [plane[field::2] if len(plane) > 1 else plane for plane in (u, v)]
+        own = [np.pad(plane, ((0, 1), (0, 0)), "edge") for plane in own]
+        expected[field::2] = decode(format, y[field::2], *own)
+    assert_allclose(rgb(frame), expected, 0, 1e-6)
+
+
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_a_decoded_interlaced_clip_keeps_its_fields_colours(ctx, degrees):
+    colours = np.uint8([(200, 30, 30), (30, 30, 200)])
+    picture = np.tile(colours[:, None], (16, 48, 1))
+    y, u, v = tb.to_yuv(picture, "yuv422p").numpy()
+    frame = interlaced(av_frame("yuv420p", [y, u[:16], v[:16]], (48, 32)))
+
+    def prepare(stream):
+        stream.codec_context.options = {"flags": "+ildct", "qp": "1"}
+        stream.set_display_rotation(degrees)
+
+    found = rgb(through_a_file(frame, "libx264", "mp4", prepare)) * 255
+    assert_allclose(found, np.rot90(picture, degrees // 90), 0, 2)
+
+
 def test_a_matrix_that_is_no_matrix_is_refused(ctx):
     frame = av.VideoFrame(4, 4, "yuv420p10le")
     frame.colorspace = 14  # ICtCp

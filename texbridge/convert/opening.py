@@ -18,7 +18,7 @@ from texbridge.engine.sources.gl import (
     locate,
 )
 from texbridge.engine.sources.memory import ArraySource, TensorSource
-from texbridge.engine.sources.video import VideoSource, frame_of, is_video_frame
+from texbridge.engine.sources.video import VideoSource
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl.context import current_device, device_of
 from texbridge.gl.device import Device
@@ -29,6 +29,7 @@ from texbridge.tensor import intake
 from texbridge.tensor.layout import infer_layout, picture_shape
 from texbridge.tensor.tensor import Tensor
 from texbridge.video.gather import home_of
+from texbridge.video.sources import frame_of, is_video_frame
 from texbridge.video.yuv import Yuv
 
 _REMEDIES = {

@@ -9,13 +9,13 @@ from texbridge import checks
 from texbridge.convert.opening import is_picture_file, tensor_layout, to_host_array
 from texbridge.convert.to_picture import to_render_texture
 from texbridge.engine.sources.gl import GL_OBJECTS
-from texbridge.engine.sources.video import frame_of, is_video_frame
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.gl import constants as GL
 from texbridge.gl import framebuffers, textures
 from texbridge.gl.context import current_device
 from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.tensor import Tensor
+from texbridge.video.sources import frame_of, is_video_frame
 
 _FORMAT_SUFFIXES = {
     "bool": "8", "uint8": "8", "uint16": "16", "float16": "16f", "int8": "8i", "int16": "16i",

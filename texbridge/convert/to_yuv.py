@@ -18,6 +18,8 @@ from texbridge.gl.buffer import round_up
 from texbridge.tensor.tensor import Tensor
 from texbridge.video.formats import FORMATS
 from texbridge.video.frame import FrameLayout
+from texbridge.video.sources import frame_of, is_video_frame
+from texbridge.video.tags import inherit
 from texbridge.video.yuv import Yuv, check_encoding
 
 # What the options mean is what they mean for a new texture of this format.
@@ -29,7 +31,7 @@ def to_yuv(
     tensor: Any,
     format: str = "nv12",
     *,
-    matrix: str = "bt601",
+    matrix: str | None = None,
     range: str | None = None,
     **options: Unpack[PictureKeywords],
 ) -> Yuv:
@@ -38,9 +40,11 @@ def to_yuv(
         frame = tb.to_yuv(y, "yuv420p", matrix="bt709", mean=0.5, std=0.5).to_av()
 
     `format`, `matrix` and `range` are those of `Yuv`, and the other options those of
-    `to_render_texture`. It does not wait for the GPU.
+    `to_render_texture`. A video frame passes its tags on. It does not wait for the GPU.
     """
-    format, matrix, range = check_encoding(format, matrix, range)
+    frame = frame_of(tensor) if is_video_frame(tensor) else None
+    tags = inherit(frame, format, matrix, range, options)
+    format, matrix, range = check_encoding(format, tags["matrix"], tags["range"])
     stored = FORMATS[format]
     if len(stored.components) == 4:
         raise BadValueError(f"format is {format!r}; expected one without alpha, such as 'yuv420p'.")
@@ -62,7 +66,7 @@ def to_yuv(
             device.barrier(barriers.CONVERSION_USES)
             call.run(YuvSink(buffer))
             device.barrier(barriers.BUFFER_USES)
-    return Yuv(samples, size, format, matrix=matrix, range=range, stride=strides)
+    return Yuv(samples, size, format, stride=strides, **tags)
 
 
 def _plan_as_picture(call: PictureCall) -> None:

@@ -11,6 +11,8 @@ from texbridge.tensor import intake
 from texbridge.tensor.tensor import Tensor
 from texbridge.video.formats import PixelFormat
 
+UNSPECIFIED = 2  # In ITU-T H.273, for a matrix, primaries and a transfer function alike.
+
 # A buffer holds one plane, or all of them back to back.
 PlaneBuffer = np.ndarray | Tensor | moderngl.Texture
 
@@ -27,6 +29,7 @@ class FrameLayout(NamedTuple):
     """All of a frame but its samples.
 
     `size` is as stored. A negative stride means that a plane's last row comes first.
+    `primaries` and `transfer` are H.273's numbers. They change no value, and are only carried on.
     """
 
     format: PixelFormat
@@ -35,6 +38,9 @@ class FrameLayout(NamedTuple):
     matrix: str
     full_range: bool
     orientation: Orientation = Orientation()
+    is_interlaced: bool = False
+    primaries: int | None = None
+    transfer: int | None = None
 
     @property
     def shown_size(self) -> tuple[int, int]:

@@ -24,6 +24,12 @@ MATRICES = {
     "bt470bg": Matrix(5, 0.299, 0.114),
     "smpte170m": Matrix(6, 0.299, 0.114),
     "bt2020nc": Matrix(9, 0.2627, 0.0593),
+    # It is read as FFmpeg reads it at any size, and stays untagged when it is written again.
+    "unspecified": Matrix(2, 0.299, 0.114),
+}
+# A YUV frame that is tagged as "RGB" or "reserved" counts as untagged. Our own names come first.
+NAMES_BY_TAG = dict.fromkeys((0, 3), "unspecified") | {
+    matrix.tag: name for name, matrix in reversed(MATRICES.items())
 }
 # Each name, ours or FFmpeg's, and whether it is full range.
 RANGES = {"limited": False, "full": True, "tv": False, "pc": True, "mpeg": False, "jpeg": True}

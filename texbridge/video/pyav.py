@@ -7,41 +7,53 @@ import numpy as np
 from texbridge import checks
 from texbridge.errors import BadValueError, MissingPackageError
 from texbridge.video.formats import FORMATS
-from texbridge.video.frame import Frame, FrameLayout, Orientation
-from texbridge.video.matrices import MATRICES
-
-# FFmpeg's AVColorRange.
-_LIMITED, _FULL = 1, 2
-# FFmpeg takes a YUV frame as BT.601 if its tag is "RGB", "unspecified" or "reserved".
-_MATRIX_NAMES = dict.fromkeys((0, 2, 3), "bt601") | {m.tag: name for name, m in MATRICES.items()}
+from texbridge.video.frame import UNSPECIFIED, Frame, FrameLayout, Orientation
+from texbridge.video.matrices import MATRICES, NAMES_BY_TAG
+from texbridge.video.tags import FULL, LIMITED
 
 
 def is_av_frame(thing: Any) -> bool:
     return isinstance(thing, checks.loaded("av", "VideoFrame"))
 
 
-def from_av(frame: Any) -> Frame:
-    """Describe a frame by its own tags. The buffers are views of its memory."""
+def from_av(frame: Any, matrix: str | None = None) -> Frame:
+    """Describe a frame by its own tags, or by `matrix`. The buffers are views of its memory."""
     size = checks.picture_size("The video frame's size", (frame.width, frame.height))
-    orientation = _orientation(frame)
+    tagged = frame
     if frame.format.name not in FORMATS:
         frame = _converted(frame)
     format = FORMATS[frame.format.name]
-    matrix = _MATRIX_NAMES.get(frame.colorspace) if format.model == "yuv" else "bt601"
+    matrix = matrix or (NAMES_BY_TAG.get(tagged.colorspace) if format.model == "yuv" else "bt601")
     if matrix is None:
         raise BadValueError(
-            f"The video frame's colorspace is {frame.colorspace}, which is none of BT.601, BT.709, "
-            "BT.2020, FCC and SMPTE 240M. Convert it to RGB first, with FFmpeg's zscale filter."
+            f"The video frame's colorspace is {tagged.colorspace}, which is none of BT.601, "
+            "BT.709, BT.2020, FCC and SMPTE 240M. Convert it to RGB with FFmpeg's zscale filter, "
+            "or if the tag is wrong, pass tb.Source(frame, matrix=...)."
         )
     # FFmpeg takes grey as full range whatever the tag, which its HEVC decoder sets to limited.
     is_limited = format.model == "yuv" and not frame.format.name.startswith("yuvj")
-    full_range = frame.color_range == _FULL or not is_limited
+    full_range = frame.color_range == FULL or not is_limited
     planes = frame.planes
     buffers = tuple(np.frombuffer(plane, np.uint8) for plane in planes)
     strides = tuple(plane.line_size for plane in planes)
     if min(strides) < 0:
         _check_upward_rows()
-    return Frame(FrameLayout(format, size, strides, matrix, full_range, orientation), buffers)
+    layout = FrameLayout(
+        format,
+        size,
+        strides,
+        matrix,
+        full_range,
+        _orientation(tagged),
+        is_interlaced=tagged.interlaced_frame,
+        primaries=_specified(tagged.color_primaries),
+        transfer=_specified(tagged.color_trc),
+    )
+    return Frame(layout, buffers)
+
+
+def _specified(tag: int) -> int | None:
+    return None if tag in (0, UNSPECIFIED, 3) else int(tag)  # 0 and 3 are reserved.
 
 
 def _check_upward_rows() -> None:
@@ -76,8 +88,11 @@ def _converted(frame: Any) -> Any:
 
     # A hardware frame's format is only "cuda" or the like; `sw_format` describes its samples.
     name = _readable_format(getattr(frame, "sw_format", None) or frame.format)
+    # YUV stays YUV, so its matrix plays no part. But FFmpeg refuses those that it does not know.
+    is_odd = name.startswith("yuv") and frame.colorspace not in NAMES_BY_TAG
+    matrix = "itu601" if is_odd else None
     try:
-        return frame.reformat(format=name)
+        return frame.reformat(format=name, src_colorspace=matrix, dst_colorspace=matrix)
     except (av.FFmpegError, ValueError) as error:
         raise BadValueError(
             f"PyAV cannot convert this {frame.format.name} frame ({error}). Decode the video to "
@@ -121,5 +136,7 @@ def to_av(layout: FrameLayout, planes: list[np.ndarray]) -> Any:
         rows = np.frombuffer(target, plane.dtype).reshape(len(plane), -1)
         rows[:, : plane.shape[1]] = plane
     result.colorspace = MATRICES[layout.matrix].tag
-    result.color_range = _FULL if layout.full_range else _LIMITED
+    result.color_range = FULL if layout.full_range else LIMITED
+    result.color_primaries = layout.primaries or UNSPECIFIED
+    result.color_trc = layout.transfer or UNSPECIFIED
     return result

@@ -6,19 +6,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from texbridge import checks
-from texbridge.errors import BadTypeError, BadValueError
+from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.tensor import intake
 from texbridge.tensor.readback import Readback
 from texbridge.tensor.tensor import Tensor
-from texbridge.video import gather, pyav
+from texbridge.video import gather, pyav, tags
 from texbridge.video.formats import FORMATS
-from texbridge.video.frame import Frame, FrameLayout, as_buffer
+from texbridge.video.frame import UNSPECIFIED, Frame, FrameLayout, as_buffer
 from texbridge.video.matrices import MATRICES, RANGES
 
 if TYPE_CHECKING:
     import av
 
-_PICKLE_VERSION = 1
+_PICKLE_VERSION = 2  # Version 1 had no primaries and no transfer.
 
 
 class Yuv:
@@ -29,8 +29,9 @@ class Yuv:
     `data` is one buffer that holds the planes back to back, or a list with a buffer for each plane.
     A buffer is bytes, an array, a tensor (ours, PyTorch's or CUDA's) or a texture, top row first.
     `stride` is the length in bytes of a padded row: of the first plane, or of each. `range` is
-    "limited" unless the format is one of FFmpeg's "yuvj". The frame refers to `data` and does not
-    copy it.
+    "limited" unless the format is one of FFmpeg's "yuvj". `primaries` and `transfer` are numbers
+    of ITU-T H.273, as in PyAV; they change no value, and go on to an encoder. The frame refers to
+    `data` and does not copy it.
     """
 
     def __init__(
@@ -42,12 +43,21 @@ class Yuv:
         matrix: str = "bt601",
         range: str | None = None,
         stride: int | tuple[int, ...] | None = None,
+        primaries: int | None = None,
+        transfer: int | None = None,
     ) -> None:
         self.size = checks.picture_size("Yuv: size", size)
         self.format, self.matrix, self.range = check_encoding(format, matrix, range)
         self.strides = self._strides(stride)
+        self.primaries, self.transfer = _tag("primaries", primaries), _tag("transfer", transfer)
         self._layout = FrameLayout(
-            FORMATS[format], self.size, tuple(self.strides), matrix, self.range == "full"
+            FORMATS[format],
+            self.size,
+            tuple(self.strides),
+            matrix,
+            self.range == "full",
+            primaries=self.primaries,
+            transfer=self.transfer,
         )
         self.data = data
         self._given = tuple(data) if isinstance(data, list | tuple) else (data,)
@@ -99,6 +109,8 @@ class Yuv:
             "format": self.format,
             "matrix": self.matrix,
             "range": self.range,
+            "primaries": self.primaries,
+            "transfer": self.transfer,
         }
 
     def readback(self) -> "YuvReadback":
@@ -128,9 +140,18 @@ class Yuv:
         """Return the planes back to back without padding, as raw video has them."""
         return b"".join(plane.tobytes() for plane in self.numpy())
 
-    def to_av(self) -> "av.VideoFrame":
-        """Return a copy as a PyAV frame, tagged with its matrix and range. It waits for the GPU."""
+    @named_in_errors
+    def to_av(self, stream: "av.VideoStream | None" = None) -> "av.VideoFrame":
+        """Return a copy as a PyAV frame with the same tags. It waits for the GPU.
+
+            file.mux(stream.encode(frame.to_av(stream)))
+
+        A file takes its tags from its stream, so pass the one that will encode the frame. It gets
+        the tags before its first frame, and is refused if it has others.
+        """
         frame: av.VideoFrame = pyav.to_av(self._layout, self.numpy())
+        if stream is not None:
+            tags.tag_stream(stream, frame)
         return frame
 
     def __repr__(self) -> str:
@@ -162,6 +183,13 @@ class YuvReadback:
     def __await__(self) -> Generator[Any, None, Yuv]:
         yield from self._samples.__await__()
         return self.result()
+
+
+def _tag(name: str, value: Any) -> int | None:
+    number = UNSPECIFIED if value is None else checks.whole(f"Yuv: {name}", value)
+    if not 0 < number < 2**16:
+        raise BadValueError(f"Yuv: {name} is {value}; expected a number of ITU-T H.273, or None.")
+    return None if number == UNSPECIFIED else int(number)
 
 
 def check_encoding(format: Any, matrix: Any, range: Any) -> tuple[str, str, str]:

@@ -14,17 +14,8 @@ from texbridge.engine.spec import Pixels
 from texbridge.gl.buffer import TEXEL_BYTES, check_size
 from texbridge.gl.device import Device
 from texbridge.gl.scratch import scratch_buffer
-from texbridge.video import gather, matrices, pyav
+from texbridge.video import gather, matrices
 from texbridge.video.frame import Frame, FrameLayout
-from texbridge.video.yuv import Yuv
-
-
-def is_video_frame(thing: Any) -> bool:
-    return isinstance(thing, Yuv) or pyav.is_av_frame(thing)
-
-
-def frame_of(thing: Any) -> Frame:
-    return thing._frame() if isinstance(thing, Yuv) else pyav.from_av(thing)
 
 
 class VideoSource(Source):
@@ -68,6 +59,7 @@ def _describe(layout: FrameLayout) -> tuple[Pixels, list[int]]:
         ("SOURCE_GLSL", "lib/source_video.glsl"),
         *format.defines("FRAME"),
         ("ROW_ALIGNMENT", math.gcd(TEXEL_BYTES, *top_rows, *layout.strides)),
+        ("INTERLACED", layout.is_interlaced and format.chroma_shift[1] > 0),
         *((name.upper(), value) for name, value in orientation._asdict().items()),
     )
     uniforms = (

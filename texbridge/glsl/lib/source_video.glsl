@@ -16,9 +16,18 @@ ivec2 subsampling(int component) {
     return component == 1 || component == 2 ? ivec2(FRAME_CHROMA_SHIFT) : ivec2(0);
 }
 
+// Rows of chroma take turns between the two fields, as rows of luma do.
+int chromaRowOfField(int y) {
+    int height = TRANSPOSE != 0 ? sourceSize.x : sourceSize.y;
+    int row = (y >> 2 << 1) + (y & 1);
+    // A height of 4n + 2 leaves the lower field's last row without chroma of its own.
+    return row <= (height - 1) >> 1 ? row : max(row - 2, 0);
+}
+
 // Where the group of interleaved samples starts that holds a stored pixel's component.
 uint groupAt(int component, ivec2 at) {
     uvec2 cell = uvec2(at >> subsampling(component));
+    if (INTERLACED != 0 && subsampling(component).y != 0) cell.y = chromaRowOfField(at.y);
     int plane = PLANES[component];
     return planeFirst[plane] + cell.y * planeRowStride[plane] + cell.x * STEPS[component];
 }
