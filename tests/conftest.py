@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import texbridge as tb
+from support.shaders.recording import record_variants
 from texbridge.gl.context import current_device
 from texbridge.gl.tuning import GPU, SOFTWARE
 
@@ -62,6 +63,8 @@ TUNINGS = {
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "one_tuning: the test chooses its tuning, or needs none")
+    if folder := os.environ.get("TEXBRIDGE_VARIANTS"):  # for scripts/check-shaders
+        record_variants(folder)
 
 
 def pytest_generate_tests(metafunc):

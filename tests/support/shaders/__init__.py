@@ -1,0 +1,1 @@
+"""What `scripts/check-shaders` runs: the checks that stand in for a GPU's driver."""
