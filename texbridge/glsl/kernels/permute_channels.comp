@@ -47,6 +47,11 @@ void main() {
     for (int n = 0; n < CHANNELS; n++) texels[n] = texelFetch(source, from.x + n * from.y);
     put(texels, 0u, to.x);
     put(texels, 1u, to.x + to.y);
-    if (CHANNELS > 2) put(texels, 2u, to.x + 2 * to.y);
-    if (CHANNELS > 3) put(texels, 3u, to.x + 3 * to.y);
+    // NVIDIA refuses a constant index that is out of range, even in a branch that is never taken.
+#if CHANNELS > 2
+    put(texels, 2u, to.x + 2 * to.y);
+#endif
+#if CHANNELS > 3
+    put(texels, 3u, to.x + 3 * to.y);
+#endif
 }

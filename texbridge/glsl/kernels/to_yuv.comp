@@ -38,10 +38,8 @@ mat3x4 codesAt(ivec2 at) {
     for (int i = 0; i < 4; i++) quad[i] = fetch(ivec2(min(at.x + i, frameSize.x - 1), at.y));
 #endif
     mat4x3 codes;
-    for (int i = 0; i < 4; i++) {
-        codes[i] = rgbToCodes * vec4(colourOf(quad[i], at), 1.0);
-        if (i > 0) codes[i] = at.x + i < frameSize.x ? codes[i] : codes[i - 1];
-    }
+    for (int i = 0; i < 4; i++) codes[i] = rgbToCodes * vec4(colourOf(quad[i], at), 1.0);
+    for (int i = 1; i < 4; i++) codes[i] = at.x + i < frameSize.x ? codes[i] : codes[i - 1];
     return transpose(codes);
 }
 
