@@ -3,7 +3,7 @@
 from texbridge import stored
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
-from texbridge.convert.textures import load_texture, wrap_texture
+from texbridge.convert.textures import load_texture
 from texbridge.convert.to_picture import to_image, to_render_texture, to_screen
 from texbridge.convert.to_tensor import to_tensor
 from texbridge.convert.to_yuv import to_yuv
@@ -12,6 +12,7 @@ from texbridge.errors import TexbridgeError
 from texbridge.geometry.mapping import Mapping, Mappings, Roi
 from texbridge.gl.context import context
 from texbridge.grading.grade import grade
+from texbridge.gl.foreign import wrap_texture
 from texbridge.models import presets
 from texbridge.tensor.allocator import Allocator
 from texbridge.tensor.readback import Readback

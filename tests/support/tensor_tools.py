@@ -73,7 +73,8 @@ def replaced(**functions):
     try:
         yield
     finally:
-        vars(gl).update(real)
+        for name, function in real.items():
+            setattr(gl, name, function)
 
 
 @contextmanager

@@ -1,18 +1,14 @@
-"""Getting pictures and other libraries' textures into moderngl."""
+"""Uploading a picture as a moderngl texture."""
 
 from typing import Any
 
 import moderngl
 import numpy as np
 
-from texbridge import checks
 from texbridge.convert.opening import is_picture_file, tensor_layout, to_host_array
 from texbridge.convert.to_picture import to_render_texture
 from texbridge.engine.sources.gl import GL_OBJECTS
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
-from texbridge.gl import constants as GL
-from texbridge.gl import framebuffers, textures
-from texbridge.gl.context import current_device
 from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.tensor import Tensor
 from texbridge.video.sources import frame_of, is_video_frame
@@ -72,25 +68,3 @@ def _is_planar(picture: Any, array: np.ndarray) -> bool:
 def _check_fits_32_bits(array: np.ndarray) -> None:
     if (array.astype(f"{array.dtype.kind}4") != array).any():
         raise BadValueError("The values need 64 bits, but a texture holds 32. Use tb.Tensor.")
-
-
-@named_in_errors
-def wrap_texture(gl_name: int) -> moderngl.Texture:
-    """Adopt a 2D texture that PyOpenGL, pyglet or Qt made in the current context.
-
-        x = tb.to_tensor(tb.wrap_texture(pyglet_texture.id))
-
-    The texture stays its maker's: it is never deleted, and its parameters are never changed.
-    """
-    name = checks.whole("gl_name", gl_name)
-    device = current_device()
-    with device.guard:
-        if not 0 < name < 2**32 or not device.gl.IsTexture(name):
-            raise BadValueError(f"There is no GL texture {name} in the current context.")
-        framebuffers.bind_checked(device, name, GL.TEXTURE_2D)
-        texture = textures.inspect(device, name, GL.TEXTURE_2D)
-        format = texture.format
-        device.keep_current()
-        return device.ctx.external_texture(
-            name, texture.size, format.channels, 0, format.moderngl_dtype
-        )

@@ -24,7 +24,7 @@ _MOST_INLINE_BYTES = 65536
 class Buffer(BufferObject):
     """A buffer for shaders. Arrays given to it must be C-contiguous.
 
-    No method puts a barrier: whoever writes a buffer with a shader puts one after that.
+    Whoever writes a buffer with a shader puts a barrier after that, and calls `publish`.
     """
 
     _texture = _other_texture = _image = 0
@@ -39,6 +39,14 @@ class Buffer(BufferObject):
         else:
             with device.guard:
                 send(self, address_of(array), nbytes, offset)
+        if self.borrowed:
+            self.publish()
+
+    def publish(self) -> None:
+        """Let the owner of a borrowed buffer, who may keep it mapped, see what was written."""
+        if self.borrowed and staging.can_stay_mapped(self.device):
+            with self.device.guard:
+                self.device.barrier(GL.CLIENT_MAPPED_BUFFER_BARRIER_BIT)
 
     def read_into(self, array: np.ndarray, offset: int = 0) -> None:
         """Fill `array`. Blocks until the GPU has finished writing the buffer."""
@@ -65,6 +73,7 @@ class Buffer(BufferObject):
     ) -> None:
         with self.device.guard:
             self.copy_range(source, nbytes, offset, source_offset)
+            self.publish()
 
     def fill(self, pattern: bytes, nbytes: int, offset: int = 0) -> None:
         """Repeat a pattern of 1, 2, 4, 8 or 16 bytes. The range must be a multiple of it."""
@@ -76,6 +85,7 @@ class Buffer(BufferObject):
             gl.ClearNamedBufferSubData(
                 self.name, element.internal, offset, nbytes, *element.pixel_transfer, data
             )
+            self.publish()
 
     def _new_texture(self) -> int:
         gl = self.device.gl

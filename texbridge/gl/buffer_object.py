@@ -32,7 +32,7 @@ def address_of(array: np.ndarray) -> int:
 
 
 class _ThroughBindings:
-    """The buffer functions of direct state access, for contexts that lack it."""
+    """The buffer functions of direct state access, where it is missing or broken."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -84,7 +84,7 @@ class BufferObject(Block):
         self.name = borrow
         self.size = size
         self.borrowed = bool(borrow)
-        self._gl: Any = device.gl if device.direct_state_access else _ThroughBindings(device)
+        self._gl: Any = device.gl if device.direct_buffer_access else _ThroughBindings(device)
         self._cleanups: list[tuple[Any, ...]] = []
         self._finalizer = weakref.finalize(self, _clean_up, device, self._cleanups)
         self._finalizer.atexit = False

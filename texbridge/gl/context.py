@@ -75,6 +75,16 @@ def current_device() -> Device:
     return device
 
 
+def users_device() -> Device | None:
+    """Return the current context's Device, or None if the user can have made nothing in one."""
+    own, handle = _thread.headless and _thread.headless.context, native.current_handle()
+    if own and not own.released and handle in (0, own.handle):
+        is_users = own.in_users_hands
+    else:
+        is_users = bool(handle)
+    return current_device() if is_users or _forked else None
+
+
 def device_of(gl_object: Any) -> Device:
     """Return the Device of a moderngl object. Entering its guard checks that it is current."""
     ctx = gl_object.ctx

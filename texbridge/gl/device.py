@@ -1,5 +1,6 @@
 """What texbridge knows about a driver, and keeps for one share group of its contexts."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ T = TypeVar("T")
 
 # As a moderngl object's `ctx`, this keeps the host's gc_mode from deleting the object.
 UNMANAGED: Any = SimpleNamespace(gc_mode=None)
+NO_CONTEXT = (
+    "no context of yours is current on this thread. Call from the thread that draws, such as in "
+    "your engine's draw callback, or make the context current first."
+)
 
 
 @dataclass
@@ -80,6 +85,20 @@ class Device(ShareGroup):
     def close(self, reason: str | None = None) -> None:
         super().close(reason)
         self.singletons.clear()
+
+    @property
+    def direct_buffer_access(self) -> bool:
+        """Intel's drivers for Windows, and some of NVIDIA's, break it for buffers alone."""
+        return self.direct_state_access and sys.platform != "win32"
+
+    def lacks(self, what: str) -> str:
+        """Return the message for a GL name that is not found, such as "texture 3"."""
+        if self.headless:
+            return (
+                f"There is no GL {what} in texbridge's headless context. If it was not deleted, it "
+                f"belongs to another context, and {NO_CONTEXT}"
+            )
+        return f"There is no GL {what} in the current context. Was it deleted, or made in another?"
 
     def how_to_choose_gpu(self, index: int) -> str:
         """Return a sentence that says how to get a context like this one on another GPU."""

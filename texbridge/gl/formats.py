@@ -42,6 +42,7 @@ class Format(NamedTuple):
     depth: bool = False
     compressed: bool = False
     packed_bits: tuple[int, ...] = ()  # Of red and of green, in a format such as RGB10_A2.
+    legacy: bool = False  # Luminance, intensity or alpha, from the compatibility profile.
 
     @property
     def is_integer(self) -> bool:
@@ -126,8 +127,8 @@ def from_sizes(sizes: list[int], component_type: int, internal: int, srgb: bool)
     """Describe any colour format from the bits of its red, green, blue and alpha."""
     if not sizes[0]:
         raise BadValueError(
-            f"The GL format {internal:#06x} has no red channel; luminance, alpha and stencil "
-            "formats are not supported. Use R8, RG8, RGB8, RGBA8 or a wider one."
+            f"The GL format {internal:#06x} has no red channel, as a stencil or a framebuffer of "
+            "alpha alone. Use R8, RG8, RGB8, RGBA8 or a wider one."
         )
     bits = next(bits for bits in (8, 16, 32) if bits >= max(sizes))
     channels = sum(size > 0 for size in sizes)

@@ -9,17 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from texbridge.errors import BadIndexError, BadValueError, StateError
-from texbridge.gl import api, formats, native, textures
 from texbridge.gl import constants as GL
+from texbridge.gl import formats, native, textures
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.device import Device
 from texbridge.gl.formats import Format
 from texbridge.gl.textures import Texture
 
-_BINDINGS = {
-    GL.READ_FRAMEBUFFER: GL.READ_FRAMEBUFFER_BINDING,
-    GL.DRAW_FRAMEBUFFER: GL.DRAW_FRAMEBUFFER_BINDING,
-}
 _CHANNEL_SIZES = (
     GL.FRAMEBUFFER_ATTACHMENT_RED_SIZE,
     GL.FRAMEBUFFER_ATTACHMENT_GREEN_SIZE,
@@ -70,7 +66,12 @@ def of_texture(device: Device, texture: Texture) -> Surface:
     """Return a texture as a surface."""
     attachment = GL.DEPTH_ATTACHMENT if texture.format.depth else GL.COLOR_ATTACHMENT0
     multisampled = texture.target == GL.TEXTURE_2D_MULTISAMPLE
-    return Surface(attachment, texture.size, texture.format, texture.name, 0, 0, multisampled)
+    surface = Surface(attachment, texture.size, texture.format, texture.name, 0, 0, multisampled)
+    if texture.format.internal not in _UNSIZED:
+        return surface
+    # Its copy needs the format that the driver chose, which is worked out for attachments.
+    ours = _framebuffer_for(device, GL.READ_FRAMEBUFFER, surface)
+    return _of_attachment(device, ours, attachment)
 
 
 def current(device: Device) -> Surface:
@@ -96,7 +97,7 @@ def inspect(
             return _of_window(device, depth)
         colour = colour if index else _drawn_attachment(device)
     elif not gl.IsFramebuffer(name):
-        raise StateError(f"GL framebuffer {name} does not exist in this context. Was it deleted?")
+        raise StateError(device.lacks(f"framebuffer {name}"))
     if index and not 0 <= index < gl.integer(GL.MAX_COLOR_ATTACHMENTS):
         raise BadIndexError(f"The framebuffer has no colour attachment {index}.")
     return _of_attachment(device, name, GL.DEPTH_ATTACHMENT if depth else colour)
@@ -140,12 +141,15 @@ def _of_window(device: Device, depth: bool) -> Surface:
         attachment = GL.BACK_LEFT
     cache, key = device.context.cache, ("window", depth)
     if key not in cache:  # Every surface that a context accepts has the same pixel format.
-        ask = partial(
-            gl.ask, gl.GetFramebufferAttachmentParameteriv, GL.DRAW_FRAMEBUFFER, attachment
-        )
+        ask_window = partial(gl.ask, gl.GetFramebufferAttachmentParameteriv, GL.DRAW_FRAMEBUFFER)
+        ask = partial(ask_window, attachment)
         if not ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE):
             raise BadValueError(f"The window has no {'depth' if depth else 'colour'} attachment.")
-        cache[key] = _ask_format(ask, 0, depth), gl.integer(GL.SAMPLES) > 0
+        has_stencil = bool(
+            ask_window(GL.STENCIL, GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE)
+            and ask_window(GL.STENCIL, GL.FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE)
+        )
+        cache[key] = _ask_format(ask, 0, depth, has_stencil), gl.integer(GL.SAMPLES) > 0
     device.guard.undo_brief_changes()
     found, multisampled = cache[key]
     return Surface(attachment, native.surface_size(), found, 0, 0, 0, multisampled)
@@ -156,7 +160,7 @@ def _of_attachment(device: Device, framebuffer: int, attachment: int) -> Surface
     if device.direct_state_access:
         ask = partial(gl.ask, gl.GetNamedFramebufferAttachmentParameteriv, framebuffer, attachment)
     else:
-        device.guard.bind_framebuffer(GL.READ_FRAMEBUFFER, framebuffer)
+        _bind_briefly(device, GL.READ_FRAMEBUFFER, framebuffer)
         get = gl.GetFramebufferAttachmentParameteriv
         ask = partial(gl.ask, get, GL.READ_FRAMEBUFFER, attachment)
     kind = ask(GL.FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE)
@@ -174,7 +178,8 @@ def _of_attachment(device: Device, framebuffer: int, attachment: int) -> Surface
     if not width or not height:
         raise BadValueError(f"Framebuffer {framebuffer} is incomplete: its attachment is empty.")
     known = device.singletons[_sized_formats]
-    found = known.get(internal) or _ask_format(ask, internal, depth)
+    found = known.get(internal) or _ask_format(ask, internal, depth, internal == GL.DEPTH_STENCIL)
+    device.guard.undo_brief_changes()
     if internal not in _UNSIZED:
         known[internal] = found
     return Surface(attachment, (width, height), found, texture, level, renderbuffer, samples > 0)
@@ -207,25 +212,19 @@ def _ask_texture(device: Device, name: int, level: int) -> tuple[int, int, int, 
     gl = device.gl
     if not gl.IsTexture(name):
         raise StateError("The framebuffer's texture was released. Create a new one.")
-    if device.direct_state_access:
-        target = gl.ask(gl.GetTextureParameteriv, name, GL.TEXTURE_TARGET)
-        if target not in (GL.TEXTURE_2D, GL.TEXTURE_2D_MULTISAMPLE):
-            raise _not_2d(name)
-        get, subject = gl.GetTextureLevelParameteriv, name
-    else:
-        target = GL.TEXTURE_2D
-        if not _try_binding(device, name, target):
-            bind_checked(device, name, target := GL.TEXTURE_2D_MULTISAMPLE)
-        get, subject = gl.GetTexLevelParameteriv, target
+    target = textures.target_of(device, name)
+    if target == GL.TEXTURE_2D_ARRAY:
+        raise textures.not_2d(name)
+    ask = partial(gl.ask, gl.GetTexLevelParameteriv, target, level)  # It was left bound.
     return (
-        gl.ask(get, subject, level, GL.TEXTURE_WIDTH),
-        gl.ask(get, subject, level, GL.TEXTURE_HEIGHT),
-        gl.ask(get, subject, level, GL.TEXTURE_INTERNAL_FORMAT),
+        ask(GL.TEXTURE_WIDTH),
+        ask(GL.TEXTURE_HEIGHT),
+        ask(GL.TEXTURE_INTERNAL_FORMAT),
         target == GL.TEXTURE_2D_MULTISAMPLE,
     )
 
 
-def _ask_format(ask: Callable[[int], int], internal: int, depth: bool) -> Format:
+def _ask_format(ask: Callable[[int], int], internal: int, depth: bool, has_stencil: bool) -> Format:
     """Describe an attachment, with an internal format that a texture can have."""
     component_type = ask(GL.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE)
     if depth:
@@ -234,7 +233,7 @@ def _ask_format(ask: Callable[[int], int], internal: int, depth: bool) -> Format
                 internal = GL.DEPTH_COMPONENT32F
             else:
                 internal = _DEPTH_BY_BITS[ask(GL.FRAMEBUFFER_ATTACHMENT_DEPTH_SIZE)]
-            if ask(GL.FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE):
+            if has_stencil:
                 internal = _WITH_STENCIL.get(internal, internal)
         return formats.depth_format(internal)
     sizes = [ask(size) for size in _CHANNEL_SIZES]
@@ -245,32 +244,13 @@ def _ask_format(ask: Callable[[int], int], internal: int, depth: bool) -> Format
     return plain._replace(internal=_PACKED_BY_RED_BITS.get(sizes[0], plain.internal))
 
 
-def bind_checked(device: Device, name: int, target: int) -> None:
-    """Bind a foreign texture whose kind is not known, or refuse it."""
-    if not _try_binding(device, name, target):
-        raise _not_2d(name)
-
-
-def _try_binding(device: Device, name: int, target: int) -> bool:
-    """GL 4.3 tells a texture's kind only by refusing to bind it as another."""
-    device.gl.take_error()
-    device.guard.bind_texture(api.SPARE_UNIT, target, name)
-    return not device.gl.take_error()
-
-
-def _not_2d(name: int) -> BadValueError:
-    return BadValueError(
-        f"GL texture {name} is not an ordinary 2D texture. Copy the picture into one first."
-    )
-
-
 # Copying
 
 
 def _bind_briefly(device: Device, target: int, name: int) -> None:
     """Bind until `undo_brief_changes`, so that `current` still finds the host's framebuffer."""
     gl = device.gl
-    old = gl.integer(_BINDINGS[target])
+    old = device.guard.bound_to(target)
     if old != name:
         device.guard.brief_changes.append(partial(gl.BindFramebuffer, target, old))
         gl.BindFramebuffer(target, name)

@@ -50,30 +50,34 @@ def chosen_device(device: object) -> int | None:
 
 @contextmanager
 def _mesa_settings() -> Iterator[None]:
-    """Set what Mesa reads as it makes a context, wherever the user has not chosen."""
-    # With Mesa's driver thread, zink now and then gives a dispatch stale data.
-    settings = {"GALLIUM_THREAD": "0"}
+    """Add to what Mesa reads as it makes a context. The user's own settings still count."""
+    # With its thread that submits to Vulkan, zink now and then gives a dispatch stale data.
+    ours = {"ZINK_DEBUG": ",".join(filter(None, [os.environ.get("ZINK_DEBUG"), "flushsync"]))}
     if os.cpu_count() == 2:
         # With llvmpipe's default of two threads, Linux often wakes both on one core.
-        settings["LP_NUM_THREADS"] = "4"
-    ours = {name: value for name, value in settings.items() if name not in os.environ}
+        ours["LP_NUM_THREADS"] = os.environ.get("LP_NUM_THREADS", "4")
+    users = {name: os.environ[name] for name in ours if name in os.environ}
     os.environ.update(ours)
     try:
         yield
     finally:
-        for name in ours:
+        for name in ours.keys() - users.keys():
             del os.environ[name]
+        os.environ.update(users)
+
+
+def _create_with_egl(**settings: Any) -> Any:
+    # glcontext's usual entry would let GLCONTEXT_DEVICE_INDEX and its like override the settings.
+    from glcontext import egl  # Only Linux has it.
+
+    return egl.create_context(libgl=native.GL_LIBRARY, libegl=native.EGL_LIBRARY, **settings)
 
 
 def _candidates() -> list[tuple[Any, dict[str, Any]]]:
     """Return glcontext's function and its settings for each device, the best first."""
     if sys.platform == "win32":
         return [(glcontext.default_backend(), {})]
-    libraries = {"libgl": native.GL_LIBRARY, "libegl": native.EGL_LIBRARY}
-    return [
-        (glcontext.get_backend_by_name("egl"), {"device_index": index, **libraries})
-        for index in ranked_devices()
-    ]
+    return [(_create_with_egl, {"device_index": index}) for index in ranked_devices()]
 
 
 def _create(choice: int | None) -> tuple[int, Any]:

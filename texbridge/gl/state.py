@@ -80,18 +80,16 @@ class State:
 
     def _keep_binding(self, bind: Callable[..., Any], target: int) -> None:
         if target not in self._saved:
-            gl = self.gl
-            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
-            self._undo.append((bind, (target, gl.cell.value)))
+            self._undo.append((bind, (target, self.gl.integer(_BINDINGS[target]))))
             self._saved.add(target)
+
+    def bound_to(self, target: int) -> int:
+        """Return the name of the buffer, framebuffer or texture that is bound."""
+        return self.gl.integer(_BINDINGS[target])
 
     def bind_buffer(self, target: int, name: int) -> None:
         self._keep_binding(self.gl.BindBuffer, target)
         self.gl.BindBuffer(target, name)
-
-    def bind_framebuffer(self, target: int, name: int) -> None:
-        self._keep_binding(self.gl.BindFramebuffer, target)
-        self.gl.BindFramebuffer(target, name)
 
     def bind_renderbuffer(self, name: int) -> None:
         self._keep_binding(self.gl.BindRenderbuffer, GL.RENDERBUFFER)
@@ -100,7 +98,7 @@ class State:
     def storage_binding(self, index: int) -> tuple[int, int, int]:
         """Return the buffer, offset and size at a storage binding; size 0 is the whole buffer."""
         gl = self.gl
-        name = gl.ask(gl.GetIntegeri_v, GL.SHADER_STORAGE_BUFFER_BINDING, index)
+        name = gl.integer(GL.SHADER_STORAGE_BUFFER_BINDING, index)
         if not name:
             return 0, 0, 0
         get = gl.GetInteger64i_v
@@ -124,8 +122,7 @@ class State:
     def bind_storage(self, index: int, name: int, offset: int, size: int) -> None:
         gl, key = self.gl, ("storage", index)
         if key not in self._saved:
-            gl.GetIntegeri_v(GL.SHADER_STORAGE_BUFFER_BINDING, index, gl.cell_pointer)
-            if gl.cell.value or not self.multi_binds:
+            if gl.integer(GL.SHADER_STORAGE_BUFFER_BINDING, index) or not self.multi_binds:
                 # Only multi-bind leaves the general binding alone. Else it is put back last.
                 self._keep_binding(gl.BindBuffer, _STORAGE)
                 self._undo.append((self._set_storage, (index, *self.storage_binding(index))))
@@ -146,29 +143,24 @@ class State:
         targets.
         """
         gl, undo, saved = self.gl, self._undo, self._saved
-        cell, active, wanted = gl.cell, self._active_texture, GL.TEXTURE0 + unit
-        if not active:
-            gl.GetIntegerv(GL.ACTIVE_TEXTURE, gl.cell_pointer)
-            active = cell.value
+        active, wanted = self._active_texture or gl.integer(GL.ACTIVE_TEXTURE), GL.TEXTURE0 + unit
         if active != wanted:
             undo.append((gl.ActiveTexture, (active,)))
             gl.ActiveTexture(wanted)
         self._active_texture = wanted
-        if (unit, target) not in saved:
-            gl.GetIntegerv(_BINDINGS[target], gl.cell_pointer)
-            undo.append((gl.BindTexture, (target, cell.value)))
-            saved.add((unit, target))
+        if (key := (unit, target)) not in saved:
+            undo.append((gl.BindTexture, (target, gl.integer(_BINDINGS[target]))))
+            saved.add(key)
         gl.BindTexture(target, name)
         if sampler:
-            if ("sampler", unit) not in saved:
-                gl.GetIntegerv(GL.SAMPLER_BINDING, gl.cell_pointer)
-                undo.append((gl.BindSampler, (unit, cell.value)))
-                saved.add(("sampler", unit))
+            if (key := (unit, GL.SAMPLER)) not in saved:
+                undo.append((gl.BindSampler, (unit, gl.integer(GL.SAMPLER_BINDING))))
+                saved.add(key)
             gl.BindSampler(unit, sampler)
 
     def bind_textures(self, first_unit: int, names: list[int], sampler: int) -> None:
         """Bind 2D textures to consecutive units. It needs GL_ARB_multi_bind."""
-        if ("sampler", first_unit + len(names) - 1) in self._saved:
+        if (first_unit + len(names) - 1, GL.SAMPLER) in self._saved:
             self.gl.BindTextures(first_unit, len(names), (c_uint * len(names))(*names))
             return
         for unit, name in enumerate(names, first_unit):  # The first time, each unit is saved.
@@ -177,11 +169,7 @@ class State:
     def bind_image(self, unit: int, name: int, internal_format: int) -> None:
         gl, key = self.gl, ("image", unit)
         if key not in self._saved:
-            old, get, cell, pointer = [unit], gl.GetIntegeri_v, gl.cell, gl.cell_pointer
-            for part in _IMAGE_BINDING:
-                get(part, unit, pointer)
-                old.append(cell.value)
-            self._undo.append((gl.BindImageTexture, tuple(old)))
+            self._undo.append((gl.BindImageTexture, (unit, *gl.integers(_IMAGE_BINDING, unit))))
             self._saved.add(key)
         gl.BindImageTexture(unit, name, 0, 0, 0, GL.READ_WRITE, internal_format)
 
@@ -189,8 +177,7 @@ class State:
         """Call before anything that changes the current program."""
         if "program" not in self._saved:
             gl = self.gl
-            gl.GetIntegerv(GL.CURRENT_PROGRAM, gl.cell_pointer)
-            name = gl.cell.value
+            name = gl.integer(GL.CURRENT_PROGRAM)
             self._undo.append((self._use_program if name else gl.UseProgram, (name,)))
             self._saved.add("program")
 
@@ -219,11 +206,10 @@ class State:
         if target in self._saved:
             gl.PixelStorei(names[1], row_length)
         else:
-            get, cell, pointer = gl.GetIntegerv, gl.cell, gl.cell_pointer
             for name, wanted in zip(names, (0, row_length, 0, 0, 1, 0), strict=False):
-                get(name, pointer)
-                if cell.value != wanted or name == names[1]:  # Later transfers change that one.
-                    self._undo.append((gl.PixelStorei, (name, cell.value)))
+                old = gl.integer(name)
+                if old != wanted or name == names[1]:  # Later transfers change that one.
+                    self._undo.append((gl.PixelStorei, (name, old)))
                     gl.PixelStorei(name, wanted)
             self._keep_binding(gl.BindBuffer, target)
         gl.BindBuffer(target, buffer)
@@ -241,7 +227,7 @@ class State:
         """Call before moderngl wraps a context, which sets all of this."""
         gl = self.gl
         for index in range(gl.integer(GL.MAX_DRAW_BUFFERS)):
-            factors = [gl.ask(gl.GetIntegeri_v, factor, index) for factor in _BLEND_FACTORS]
+            factors = gl.integers(_BLEND_FACTORS, index)
             self._undo.append((gl.BlendFuncSeparatei, (index, *factors)))
         restart_index = gl.ask64(gl.GetInteger64v, GL.PRIMITIVE_RESTART_INDEX)
         self._undo.append((gl.PrimitiveRestartIndex, (restart_index,)))

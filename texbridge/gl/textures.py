@@ -1,6 +1,8 @@
 """Textures as GL really holds them, which moderngl does not always know. Call inside the guard."""
 
+import struct
 import weakref
+from collections.abc import Callable
 from ctypes import byref, c_int
 from typing import Any, NamedTuple
 
@@ -25,6 +27,21 @@ _CHANNEL_SIZES = (
 _NO_SWIZZLE = [GL.RED, GL.GREEN, GL.BLUE, GL.ALPHA]
 _MOST_DESCRIPTIONS = 1024
 _LAYERED = (GL.TEXTURE_2D_ARRAY, GL.TEXTURE_3D)
+# What `inspect` asks: width, height, layers, internal format, base level and four swizzles.
+_ANSWERS = struct.Struct("9i")
+_UNANSWERED_FLAT = _ANSWERS.pack(*[api.UNANSWERED] * 2, 1, *[api.UNANSWERED] * 6)
+_UNANSWERED_LAYERED = _ANSWERS.pack(*[api.UNANSWERED] * 9)
+_PICTURE_TARGETS = (GL.TEXTURE_2D, GL.TEXTURE_2D_MULTISAMPLE, GL.TEXTURE_2D_ARRAY)
+# The size and the type of the one grey channel in a format of the compatibility profile.
+_GREYS = (
+    (GL.TEXTURE_LUMINANCE_SIZE, GL.TEXTURE_LUMINANCE_TYPE),
+    (GL.TEXTURE_INTENSITY_SIZE, GL.TEXTURE_INTENSITY_TYPE),
+)
+# Mesa decodes these when they are sampled, but does not report them as sRGB.
+_SRGB_GREYS = {
+    GL.SLUMINANCE, GL.SLUMINANCE8, GL.COMPRESSED_SLUMINANCE,
+    GL.SLUMINANCE_ALPHA, GL.SLUMINANCE8_ALPHA8, GL.COMPRESSED_SLUMINANCE_ALPHA,
+}  # fmt: skip
 
 
 class Texture(NamedTuple):
@@ -46,9 +63,8 @@ class _Access:
         gl = device.gl
         self.is_direct = device.direct_state_access
         self.downloads_boxes = "GL_ARB_get_texture_sub_image" in device.ctx.extensions
-        # GL's last answers: width, height, layers, internal format, base level and four swizzles.
-        self.answers = (c_int * 9)()
-        self.places = [byref(self.answers, 4 * index) for index in range(6)]
+        self.answers = memoryview(bytearray(_ANSWERS.size))
+        self.places = [byref(c_int.from_buffer(self.answers, 4 * index)) for index in range(6)]
         self.descriptions: dict[bytes, tuple[Any, ...]] = {}
         # Our own sampler object keeps a texture's filters and its sRGB decoding from counting.
         self.sampler = gl.ask(gl.GenSamplers, 1)
@@ -71,31 +87,57 @@ def access(device: Device) -> _Access:
     return device.singletons[_Access]
 
 
+def target_of(device: Device, name: int) -> int:
+    """Return whether a foreign texture is 2D, multisampled or an array, and refuse other kinds.
+
+    It is left bound. Only binding tells on every driver: Intel's for Windows refuses the query for
+    GL_TEXTURE_TARGET.
+    """
+    gl, state = device.gl, device.guard
+    # A host may log every GL error, so this spares a multisampled texture its failed bind.
+    has_samples = device.direct_state_access and gl.ask(
+        gl.GetTextureLevelParameteriv, name, 0, GL.TEXTURE_SAMPLES
+    )
+    for target in (GL.TEXTURE_2D_MULTISAMPLE,) if has_samples else _PICTURE_TARGETS:
+        state.bind_texture(api.SPARE_UNIT, target, name)
+        if state.bound_to(target) == name:
+            return target
+        gl.take_error()
+    raise not_2d(name)
+
+
+def not_2d(name: int) -> BadValueError:
+    return BadValueError(
+        f"GL texture {name} is not an ordinary 2D texture. Copy the picture into one first."
+    )
+
+
 def inspect(device: Device, name: int, target: int) -> Texture:
     """Ask GL about a texture. The host may have redefined it since the last call."""
     gl, known = device.gl, device.singletons[_Access]
     if not gl.IsTexture(name):
-        raise StateError(f"GL texture {name} does not exist in this context. Was it deleted?")
+        raise StateError(device.lacks(f"texture {name}"))
     if known.is_direct:
         handle, get_level, get = name, gl.GetTextureLevelParameteriv, gl.GetTextureParameteriv
     else:
         handle, get_level, get = known.getters(device, name, target)
     width, height, layers, internal, base_level, swizzle = known.places
-    get_level(handle, 0, GL.TEXTURE_WIDTH, width)
-    get_level(handle, 0, GL.TEXTURE_HEIGHT, height)
     if target in _LAYERED:
+        known.answers[:] = _UNANSWERED_LAYERED
         get_level(handle, 0, GL.TEXTURE_DEPTH, layers)
     else:
-        known.answers[2] = 1
+        known.answers[:] = _UNANSWERED_FLAT
+    get_level(handle, 0, GL.TEXTURE_WIDTH, width)
+    get_level(handle, 0, GL.TEXTURE_HEIGHT, height)
     get_level(handle, 0, GL.TEXTURE_INTERNAL_FORMAT, internal)
     get(handle, GL.TEXTURE_BASE_LEVEL, base_level)
     get(handle, GL.TEXTURE_SWIZZLE_RGBA, swizzle)
-    answers = bytes(known.answers)
+    answers = known.answers.tobytes()
     description = known.descriptions.get(answers)
     if description is None:
         if len(known.descriptions) >= _MOST_DESCRIPTIONS:
             known.descriptions.clear()
-        description = _describe(gl, get_level, handle, name, known.answers[:])
+        description = _describe(gl, get_level, handle, name, answers)
         known.descriptions[answers] = description
     if (
         description[2].depth
@@ -109,10 +151,12 @@ def inspect(device: Device, name: int, target: int) -> Texture:
 
 
 def _describe(
-    gl: api.Api, get_level: Any, handle: int, name: int, answers: list[int]
+    gl: api.Api, get_level: Any, handle: int, name: int, answers: bytes
 ) -> tuple[Any, ...]:
     """Return the fields of a Texture that follow its name and its target."""
-    width, height, layers, internal, base_level, *swizzle = answers
+    width, height, layers, internal, base_level, *swizzle = _ANSWERS.unpack(answers)
+    if api.UNANSWERED in (width, height, layers, internal, base_level, *swizzle):
+        raise gl.unanswered(name)
     if 0 in (width, height):
         raise BadValueError(f"GL texture {name} has no pixels yet. Give it storage first.")
     format, swizzled = _ask_format(gl, get_level, handle, internal), None
@@ -135,8 +179,25 @@ def _ask_format(gl: api.Api, get_level: Any, handle: int, internal: int) -> Form
         return formats.depth_format(internal)
     encoding = gl.ask(gl.GetInternalformativ, GL.TEXTURE_2D, internal, GL.COLOR_ENCODING, 1)
     sizes = [ask(size) for size in _CHANNEL_SIZES]
-    found = formats.from_sizes(sizes, ask(GL.TEXTURE_RED_TYPE), internal, encoding == GL.SRGB)
-    return found._replace(compressed=bool(ask(GL.TEXTURE_COMPRESSED)))
+    if legacy := not sizes[0] and not ask(GL.TEXTURE_STENCIL_SIZE):
+        sizes, component_type = _ask_legacy_format(ask, alpha=sizes[3])
+    else:
+        component_type = ask(GL.TEXTURE_RED_TYPE)
+    srgb = encoding == GL.SRGB or internal in _SRGB_GREYS
+    found = formats.from_sizes(sizes, component_type, internal, srgb)
+    return found._replace(compressed=bool(ask(GL.TEXTURE_COMPRESSED)), legacy=legacy)
+
+
+def _ask_legacy_format(ask: Callable[[int], int], alpha: int) -> tuple[list[int], int]:
+    """Return the channels' sizes and type for a luminance, intensity or alpha texture.
+
+    Grey alone is one channel. With alpha there are the four that a shader sees.
+    """
+    for size, component_type in _GREYS:
+        if grey := ask(size):
+            has_alpha = alpha and size == GL.TEXTURE_LUMINANCE_SIZE
+            return [grey, grey, grey, alpha] if has_alpha else [grey, 0, 0, 0], ask(component_type)
+    return [alpha] * 4, ask(GL.TEXTURE_ALPHA_TYPE)
 
 
 def accepts_stores(device: Device, texture: Texture) -> bool:
@@ -145,8 +206,7 @@ def accepts_stores(device: Device, texture: Texture) -> bool:
         return False
     gl, known = device.gl, device.singletons[_Access]
     handle, _, get = known.getters(device, texture.name, texture.target)
-    get(handle, GL.TEXTURE_MIN_FILTER, gl.cell_pointer)
-    shrinking = gl.cell.value
+    shrinking = gl.ask(get, handle, GL.TEXTURE_MIN_FILTER)
     if texture.format.is_integer:
         return shrinking == gl.ask(get, handle, GL.TEXTURE_MAG_FILTER) == GL.NEAREST
     return shrinking in (GL.NEAREST, GL.LINEAR)

@@ -6,10 +6,11 @@ import sys
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
-from typing import Any
+from typing import Any, NoReturn
 
 import moderngl
 
+from texbridge.errors import BadTypeError
 from texbridge.gl import native
 
 # moderngl keeps its default context in one global, which creating a context overwrites.
@@ -50,6 +51,30 @@ def may_wrap(ctx: moderngl.Context, handle: int) -> bool:
     # glcontext holds the native handle in its C struct but has no accessor for it.
     fields = ctypes.string_at(id(backend), type(backend).__basicsize__)
     return handle.to_bytes(ctypes.sizeof(ctypes.c_void_p), sys.byteorder) in fields
+
+
+class _ForeignArray:
+    """Stands where moderngl has its C object, which it cannot make for another's array texture."""
+
+    __slots__ = ()
+
+    def release(self) -> None: ...
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise BadTypeError(
+            f"A wrapped array texture is only a source for texbridge, and has no {name}. "
+            "Use the library that made it."
+        )
+
+
+def external_texture_array(
+    ctx: moderngl.Context, name: int, size: tuple[int, int, int], channels: int, dtype: str
+) -> moderngl.TextureArray:
+    """Like `ctx.external_texture`, for an array."""
+    array = moderngl.TextureArray.__new__(moderngl.TextureArray)
+    vars(array).update(mglo=_ForeignArray(), ctx=ctx, extra=None)
+    vars(array).update(_glo=name, _size=size, _components=channels, _dtype=dtype)
+    return array
 
 
 class NativeContext(ABC):

@@ -47,10 +47,11 @@ def _inspect(device: Device, plane: moderngl.Texture) -> Texture:
     if (
         texture is None
         or (texture.size, texture.format.in_memory.channels, texture.format.bits) != claimed
+        or (texture.format.legacy and texture.format.channels > 1)  # It stores fewer than that.
     ):
         raise BadValueError(
             f"Yuv: GL texture {plane.glo} is no plane; expected one, two or four channels of 8 or "
-            "16 bits, without multisampling."
+            "16 bits, without multisampling, and not luminance with alpha or alpha alone."
         )
     return texture._replace(keep=plane)
 

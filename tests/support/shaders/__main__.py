@@ -1,5 +1,6 @@
 """The command line of scripts/check-shaders."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -45,11 +46,25 @@ def main(folder, code, checks, sizes):
             record_variants(folder)
             ctx, current_device().tuning = tb.context(), GPU
             exec(code, {"tb": tb, "np": np, "ctx": ctx})
-        paths = sorted(folder.glob("*.comp"), key=lambda path: path.stat().st_mtime_ns)
+        paths = distinct(sorted(folder.glob("*.comp"), key=lambda path: path.stat().st_mtime_ns))
         if not paths:
             raise click.ClickException("There are no shaders to check.")
         passed = [run_check(check, paths, sizes) for check in checks]
     sys.exit(not all(passed))
+
+
+def distinct(paths):
+    """Leave out the shaders that differ from an earlier one only in settings that they ignore."""
+
+    def code_of(path):
+        done = subprocess.run(["glslangValidator", "-E", path], capture_output=True)
+        return path if done.returncode else hashlib.sha256(b" ".join(done.stdout.split())).digest()
+
+    first = {}
+    with ThreadPoolExecutor(CORES) as pool:
+        for code, path in zip(pool.map(code_of, paths), paths, strict=True):
+            first.setdefault(code, path)
+    return list(first.values())
 
 
 def run_check(check, paths, lists_sizes):

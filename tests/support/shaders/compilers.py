@@ -6,6 +6,7 @@ each. Mesa gives its figures to GL's debug callback.
 
 import ctypes
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -35,14 +36,14 @@ VENDORS = {
     "amd": Vendor(
         "radeonsi",
         "bytes",
-        32768,
+        16384,
         re.compile(r"Code Size: (\d+)"),
         re.compile(r"(?:Spilled [SV]GPRs|Scratch): (\d+)"),
     ),
     "intel": Vendor(
         "Intel",
         "instructions",
-        4000,
+        2000,
         re.compile(r"shader: (\d+) inst"),
         re.compile(r"(\d+):\d+ spills"),
     ),
@@ -101,6 +102,7 @@ def _gl(name, *arguments):
 
 
 if __name__ == "__main__":
+    os.environ["GALLIUM_THREAD"] = "0"  # With its driver thread, Mesa keeps the figures to itself.
     compiler = Compiler(vendor_of(sys.argv[1]))
     for line in sys.stdin:
         print(json.dumps(compiler.measure(Path(line.rstrip("\n")).read_text())), flush=True)

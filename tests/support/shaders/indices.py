@@ -13,7 +13,8 @@ from pathlib import Path
 _PASSES = (
     "--skip-validation --merge-return --inline-entry-points-exhaustive --eliminate-dead-functions "
     "--private-to-local --ssa-rewrite --simplify-instructions"
-    + " --loop-unroll --simplify-instructions --if-conversion --simplify-instructions" * 2
+    + " --loop-unroll --simplify-instructions --if-conversion --simplify-instructions"
+    * 2
 )
 _LOOP = re.compile(r"\b(for|while) ?\((?![^\n{;]*\);)")  # but not the end of a do-while
 _INSTRUCTION = re.compile(r"^(?:(%\d+) = )?Op(\w+) ?(.*)$", re.MULTILINE)
