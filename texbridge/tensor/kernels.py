@@ -1,11 +1,14 @@
 """The kernels that cast and rearrange elements between buffers. Call them inside the guard."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from texbridge.gl import constants as GL
 from texbridge.gl.buffer import TEXEL_BYTES, Buffer, largest_range
 from texbridge.gl.kernel import Defines, kernel
+from texbridge.gl.scratch import scratch_buffer
 from texbridge.tensor import software
 from texbridge.tensor.shape import MAX_RANK, Shape
 
@@ -40,7 +43,7 @@ def cast(source: Buffer, old: np.dtype, target: Buffer, new: np.dtype, size: int
     )
     # An invocation reads and writes whole texels, so it writes several if the elements widen.
     texels_each = max(new.itemsize // old.itemsize, 1)
-    source.bind_texels(0)
+    _start_reading(source)
     for texels, piece in _pieces(target, size * new.itemsize, texels_each):
         program.run(-(-texels // texels_each), piece)
 
@@ -69,9 +72,31 @@ def gather(
     program = kernel(
         target.device, "kernels/permute.comp", (("BYTES", dtype.itemsize), ("RANK", len(merged)))
     )
-    source.bind_texels(0)
+    _start_reading(source)
     for texels, piece in _pieces(target, size * dtype.itemsize, 1):
         program.run(texels, walk | piece)
+
+
+def roll(buffer: Buffer, nbytes: int, count: int, item_bytes: int, shift: int) -> None:
+    """Rotate each run of `count` items in place, by `shift` items, which is less than `count`."""
+    old, shifted = scratch_buffer(buffer.device, "roll", nbytes), shift * item_bytes
+    old.copy_from(buffer, nbytes)
+    if count * item_bytes == nbytes:
+        buffer.copy_from(old, nbytes - shifted, offset=shifted)
+        buffer.copy_from(old, shifted, source_offset=nbytes - shifted)
+        return
+    unit = math.gcd(item_bytes, TEXEL_BYTES)
+    row = {"rowLength": count * item_bytes // unit, "shift": shifted // unit}
+    program = kernel(buffer.device, "kernels/roll.comp", (("BYTES", unit),))
+    _start_reading(old)
+    for texels, piece in _pieces(buffer, nbytes, 1):
+        program.run(texels, row | piece)
+
+
+def _start_reading(source: Buffer) -> None:
+    # An earlier shader may still be reading the target, which can have come from the pool.
+    source.device.barrier(GL.SHADER_STORAGE_BARRIER_BIT)
+    source.bind_texels(0)
 
 
 def _defines(side: str, dtype: np.dtype) -> Defines:
@@ -107,7 +132,7 @@ def move_channels(
         return False
     defines = ("BYTES", itemsize), ("CHANNELS", channels), ("TO_PLANES", to_planes)
     program, invocations = kernel(device, "kernels/permute_channels.comp", defines), batch * texels
-    source.bind_texels(0)
+    _start_reading(source)
     target.bind_range(0, 0, nbytes)
     program.run(invocations, {"planeTexels": texels, "invocations": invocations})
     return True

@@ -163,6 +163,13 @@ class Tensor(View):
         """Set every element, on the GPU if the tensor has a buffer there."""
         self._live.fill(intake.as_element(value, self._dtype), self._nbytes)
 
+    def roll(self, shift: int, axis: int) -> None:
+        """Rotate the values in place, as `numpy.roll` does, on the GPU if they are there.
+
+        `frames.roll(-1, 0)` moves the oldest frame of a stack to its end, to be overwritten.
+        """
+        writes.roll(self._live, self._shape, checks.whole("shift", shift), self._shape.axis(axis))
+
     def __getitem__(self, key: Any) -> Any:
         try:  # This line is the whole of a cached read. On any failure, `indexing` starts again.
             return self._storage.warm[self._shape][key]  # type: ignore[union-attr]

@@ -38,6 +38,8 @@ class ShaderWrite:
             if storage.loan and self._buffer is not storage.loan.buffer:
                 self._device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT)
                 storage.loan.buffer.copy_from(self._buffer, self._nbytes)
+            elif storage.loan:
+                self._buffer.publish()
             storage.wrote(GPU, self._nbytes)
         elif self._was_on_gpu:
             storage.ledger.forget(GPU)
@@ -76,6 +78,21 @@ def transpose(source: Storage, target: Storage, shape: Shape, axes: Sequence[int
         with ShaderWrite(target, device, nbytes, True) as buffer:
             if not kernels.move_channels(values, buffer, source.dtype.itemsize, shape, axes):
                 kernels.gather(values, buffer, source.dtype, shape.size, steps)
+
+
+def roll(storage: Storage, shape: Shape, shift: int, axis: int) -> None:
+    """Rotate the values in place along an axis, as by `numpy.roll`."""
+    storage.require_free()
+    if not shape.size:
+        return
+    itemsize, shift = storage.dtype.itemsize, shift % shape[axis]
+    nbytes = shape.size * itemsize
+    device = _working_device(storage, storage, nbytes)
+    if device is None:
+        storage.replace(np.roll(storage.array(shape), shift, axis))
+        return
+    with device.guard, ShaderWrite(storage, device, nbytes, False) as buffer:
+        kernels.roll(buffer, nbytes, shape[axis], shape.strides[axis] * itemsize, shift)
 
 
 def _working_device(source: Storage, target: Storage, nbytes: int) -> Device | None:
