@@ -24,6 +24,7 @@ LAYERS = {
     "draw": 8,
     "grading": 8,
     "viewer": 9,
+    "the package": 9,  # `texbridge check` calls it as a user would.
     "cli": 10,
 }
 

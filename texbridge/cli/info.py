@@ -13,17 +13,23 @@ from texbridge.gl import native
 from texbridge.gl.context import current_device
 
 
-def facts() -> Iterator[tuple[str, str]]:
+def identity() -> Iterator[tuple[str, str]]:
     """Yield names and values; first those that need no GL, which help most when it is missing."""
     for package in ("texbridge", "moderngl", "numpy"):
         installed = metadata.distributions(name=package)
         yield package, next((each.version for each in installed), "not installed; run from source")
     yield "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
     device = current_device()
-    limits = device.limits
     yield "Renderer", device.renderer + " (software: it runs on the CPU)" * device.tuning.software
     yield "Vendor", device.ctx.info["GL_VENDOR"]
     yield "OpenGL", device.ctx.info["GL_VERSION"]
+
+
+def facts() -> Iterator[tuple[str, str]]:
+    """Yield the versions and the driver, and then its limits."""
+    yield from identity()
+    device = current_device()
+    limits = device.limits
     if count := len(native.egl_devices()):
         yield "Devices", f"{count} (TEXBRIDGE_DEVICE picks one, from 0)"
     yield "Texture side", f"{limits.texture_side:,} pixels"

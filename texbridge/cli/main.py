@@ -10,6 +10,7 @@ import click
 
 from texbridge.cli import command
 from texbridge.cli import options as shared
+from texbridge.cli.check.report import run_checks
 from texbridge.cli.info import facts
 from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
@@ -40,6 +41,13 @@ def info() -> None:
     """Show the renderer and its limits, or what to install."""
     for name, value in facts():
         click.echo(f"{name:<18}{value}")
+
+
+@cli.command()
+def check() -> None:
+    """Test this machine's driver against known answers, and time it."""
+    if not run_checks():
+        raise click.exceptions.Exit(1)
 
 
 @cli.command()

@@ -1,0 +1,1 @@
+"""`texbridge check`: each kind of work, on the user's own driver, against known answers."""
