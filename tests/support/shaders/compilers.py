@@ -4,7 +4,6 @@ As a program, under scripts/with-driver, this takes paths on stdin and prints a 
 each. Mesa gives its figures to GL's debug callback.
 """
 
-import ctypes
 import json
 import os
 import re
@@ -15,13 +14,7 @@ from typing import NamedTuple
 import moderngl
 
 import texbridge as tb
-from texbridge.gl.native import load_function
-
-_DEBUG_OUTPUT, _DEBUG_OUTPUT_SYNCHRONOUS, _DEBUG_TYPE_ERROR = 0x92E0, 0x8242, 0x824C
-_DONT_CARE = 0x1100
-_Callback = ctypes.CFUNCTYPE(
-    None, *[ctypes.c_uint] * 4, ctypes.c_int, ctypes.c_char_p, ctypes.c_void_p
-)
+from support.debug_output import DebugOutput
 
 
 class Vendor(NamedTuple):
@@ -55,36 +48,20 @@ def vendor_of(driver):
     return VENDORS[driver.partition(":")[0]]
 
 
-class Compiler:
-    """The current context's compiler."""
-
-    def __init__(self, vendor):
-        self._vendor, self._ctx, self._messages = vendor, tb.context(), []
-        renderer = self._ctx.info["GL_RENDERER"]
-        assert vendor.renderer in renderer, f"the context is on {renderer}"
-        self._callback = _Callback(self._receive)  # GL keeps only its address.
-        _gl("DebugMessageCallback", self._callback, None)
-        _gl("DebugMessageControl", _DONT_CARE, _DONT_CARE, _DONT_CARE, 0, None, 1)
-        _gl("Enable", _DEBUG_OUTPUT)
-        _gl("Enable", _DEBUG_OUTPUT_SYNCHRONOUS)
-
-    def _receive(self, _source, kind, _id, _severity, _length, message, _user):
-        self._messages.append((kind, message.decode(errors="replace")))
-
-    def measure(self, text):
-        """Return a shader's size, and a sentence for each fault."""
-        self._messages.clear()
-        try:
-            self._ctx.compute_shader(text).release()
-        except moderngl.Error as error:
-            return 0, [" ".join(str(error).split())]
-        return judge(self._vendor, self._messages)
+def measure(vendor, output, text):
+    """Compile a shader, and return its size and a sentence for each fault."""
+    output.clear()
+    try:
+        tb.context().compute_shader(text).release()
+    except moderngl.Error as error:
+        return 0, [" ".join(str(error).split())]
+    size, faults = judge(vendor, "\n".join(output.notes))
+    return size, faults + output.errors
 
 
-def judge(vendor, messages):
-    """Return a shader's size and its faults, from the kind and the text of each debug message."""
-    faults = [f"GL error: {text}" for kind, text in messages if kind == _DEBUG_TYPE_ERROR]
-    log = "\n".join(text for _, text in messages)
+def judge(vendor, log):
+    """Return a shader's size and its faults, from what the driver said of it."""
+    faults = []
     # Intel may compile for several SIMD widths.
     size = max(map(int, vendor.size.findall(log)), default=0)
     spills = vendor.spills.findall(log)
@@ -97,12 +74,15 @@ def judge(vendor, messages):
     return size, faults
 
 
-def _gl(name, *arguments):
-    ctypes.CFUNCTYPE(None)(load_function("gl" + name))(*arguments)
+def main(driver):
+    os.environ["GALLIUM_THREAD"] = "0"  # With its driver thread, Mesa keeps the figures to itself.
+    vendor, renderer = vendor_of(driver), tb.context().info["GL_RENDERER"]
+    assert vendor.renderer in renderer, f"the context is on {renderer}"
+    output = DebugOutput()
+    for line in sys.stdin:
+        text = Path(line.rstrip("\n")).read_text()
+        print(json.dumps(measure(vendor, output, text)), flush=True)
 
 
 if __name__ == "__main__":
-    os.environ["GALLIUM_THREAD"] = "0"  # With its driver thread, Mesa keeps the figures to itself.
-    compiler = Compiler(vendor_of(sys.argv[1]))
-    for line in sys.stdin:
-        print(json.dumps(compiler.measure(Path(line.rstrip("\n")).read_text())), flush=True)
+    main(sys.argv[1])

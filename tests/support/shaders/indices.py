@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 # Dead branches must stay, so this leaves out the passes that remove them. Each round can make more
-# bounds and conditions constant. spirv-opt unrolls no loop around one whose bounds stay unknown.
+# bounds and conditions constant. spirv-opt works outwards, so it does not unroll a loop around one
+# whose bounds vary.
 _PASSES = (
     "--skip-validation --merge-return --inline-entry-points-exhaustive --eliminate-dead-functions "
     "--private-to-local --ssa-rewrite --simplify-instructions"
