@@ -4,7 +4,7 @@
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 opengl_packages=(libegl1 libgl1 libgl1-mesa-dri)
 test_packages=(
-  git glslang-tools libglx-mesa0 xdotool xvfb
+  git glslang-tools libglx-mesa0 spirv-tools xdotool xvfb
   # Qt needs these to open a window.
   libdbus-1-3 libfontconfig1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
   libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
@@ -76,5 +76,8 @@ set_up_demo() {
 
 set_up_tests() {
   activate_with dev
+  # pyrender works with a current PyOpenGL, but pins one that is too old for MuJoCo.
+  compgen -G "$root/.venv/lib/*/site-packages/pyrender" >/dev/null ||
+    python -m pip install --no-compile --no-deps pyrender
   install_packages "${opengl_packages[@]}" "${test_packages[@]}"
 }
