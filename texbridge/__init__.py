@@ -11,8 +11,8 @@ from texbridge.convert.transform import Depth, Transform
 from texbridge.errors import TexbridgeError
 from texbridge.geometry.mapping import Mapping, Mappings, Roi
 from texbridge.gl.context import context
-from texbridge.grading.grade import grade
 from texbridge.gl.foreign import wrap_texture
+from texbridge.grading.grade import grade
 from texbridge.models import presets
 from texbridge.tensor.allocator import Allocator
 from texbridge.tensor.readback import Readback
