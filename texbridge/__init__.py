@@ -3,13 +3,15 @@
 from texbridge import stored
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
+from texbridge.convert.source import Source
 from texbridge.convert.textures import load_texture
-from texbridge.convert.to_picture import to_image, to_render_texture, to_screen
-from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.to_picture.outputs import to_image, to_render_texture, to_screen
+from texbridge.convert.to_tensor.call import to_tensor
+from texbridge.convert.to_tensor.options import Depth, Transform
 from texbridge.convert.to_yuv import to_yuv
-from texbridge.convert.transform import Depth, Transform
 from texbridge.errors import TexbridgeError
-from texbridge.geometry.mapping import Mapping, Mappings, Roi
+from texbridge.geometry.mapping import Mapping, Mappings
+from texbridge.geometry.roi import Roi
 from texbridge.gl.context import context
 from texbridge.gl.foreign import wrap_texture
 from texbridge.grading.grade import grade
@@ -33,6 +35,7 @@ __all__ = [
     "Readback",
     "Roi",
     "Shape",
+    "Source",
     "Tensor",
     "TexbridgeError",
     "Transform",

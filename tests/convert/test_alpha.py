@@ -135,11 +135,11 @@ def test_a_background_shows_through(ctx, colour):
 def test_a_render_targets_alpha_is_not_transparency(ctx):
     cleared = ctx.simple_framebuffer((4, 4))
     cleared.clear(1, 0, 0, 0)
-    over_white = tb.Transform(channels=3, background=1)
+    over_white = tb.Transform(channels=3, background=1.0, background_optional=True)
     assert (tb.to_tensor(cleared, over_white).numpy() == [1, 0, 0]).all()
     assert (tb.to_tensor(cleared, over_white, alpha="straight").numpy() == 1).all()
     with pytest.raises(tb.TexbridgeError, match="alpha='straight'"):
-        tb.to_tensor(cleared, background=1)
+        tb.to_tensor(cleared, background=1.0)
 
 
 def test_bars_take_the_background(ctx):

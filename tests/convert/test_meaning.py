@@ -45,7 +45,7 @@ def test_a_doubtful_layout_is_refused_unless_something_settles_it(ctx, doubtful)
 def test_a_stated_layout_is_believed(ctx):
     assert tb.to_image(tb.Tensor(CHW, layout="NHWC")).size == (20, 3)
     assert tb.to_image(CHW, layout="NHWC").size == (20, 3)
-    assert tb.to_image(np.zeros((30, 40, 21), "f4")).size == (40, 30)
+    assert tb.to_image(tb.Source(np.zeros((30, 40, 21), "f4"), layout="NHWC")).size == (40, 30)
     assert tb.to_tensor(Image.new("RGB", (9, 2))).shape == (1, 2, 9, 3)
 
 
@@ -66,9 +66,11 @@ def test_views_are_read_as_they_lie_in_memory(tuning):
 def test_a_colormaps_range_may_count_levels(ctx, dtype, top):
     values = np.array([[0, top // 4, top]], dtype)
     for source in (values, texture_of(ctx, values)):
-        assert np.asarray(tb.to_image(source, lut=tb.Colormap("gray", (0, top))))[
-            0, :, 0
-        ].tolist() == [0, 64, 255]
+        image = tb.to_image(tb.Source(source, white=1), lut=tb.Colormap("gray", (0, top)))
+        assert np.asarray(image)[0, :, 0].tolist() == [0, 64, 255]
+        if dtype != "float32":
+            with pytest.raises(tb.TexbridgeError, match="white=1"):
+                tb.to_image(source, lut=tb.Colormap("gray", (0, top)))
 
 
 def test_a_range_within_one_still_counts_fractions(ctx):
@@ -203,9 +205,8 @@ def test_stored_geometry_and_transforms_open(ctx, data):
 def test_pickles_carry_a_version(value):
     assert pickle.loads(pickle.dumps(value)) == value
     state = value.__getstate__()
-    assert state["version"] == 1
     with pytest.raises(tb.TexbridgeError, match="Upgrade"):
-        object.__new__(type(value)).__setstate__(state | {"version": 2})
+        object.__new__(type(value)).__setstate__(state | {"version": state["version"] + 1})
 
 
 @pytest.mark.parametrize("dtype", ["int32", "int64"])
@@ -232,12 +233,13 @@ def test_more_numbers_that_count_to_255(ctx):
         (lambda: tb.to_tensor(HWC, bias=-128, dtype="int8"), "bias=-128"),
         (lambda: tb.to_image(HWC / 255, scale=127.5, bias=127.5), "Divide scale and bias"),
         (lambda: tb.to_tensor(HWC.astype("f4"), tb.presets.VIT), "divide it by 255"),
-        (lambda: tb.to_image(tb.Tensor(HWC.astype("i8"))), "convert it to uint8"),
+        (lambda: tb.to_image(HWC.astype("i8")), "convert it to uint8"),
         (lambda: tb.to_image(HWC, mask=np.int64([[0, 255]]), background=0), "a mask"),
     ]:
         with pytest.raises(tb.TexbridgeError, match=cause):
             call()
-    assert tb.to_tensor(noise((9, 9, 3), "f4") * 200, tb.presets.VIT).numpy().max() > 100  # HDR
+    bright = tb.Source(noise((9, 9, 3), "f4") * 200, white=1)
+    assert tb.to_tensor(bright, tb.presets.VIT).numpy().max() > 100
 
 
 def test_tall_logits_are_not_taken_for_channels_last(ctx):

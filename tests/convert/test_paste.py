@@ -125,7 +125,7 @@ def test_a_mask_of_any_size_blends(ctx, tuning, shape):
     for mask in (matte, matte[None, None], tb.Tensor(matte), texture_of(ctx, matte)):
         assert_close(pasted(over, mask=mask), FRAME * (1 - share) + over * share, 1e-5)
     assert_close(pasted(over, mask=matte, opacity=0.5), FRAME + (over - FRAME) * share / 2, 1e-5)
-    result = tb.to_render_texture(over, format="rgb32f", mask=matte, background=1)
+    result = tb.to_render_texture(over, format="rgb32f", mask=matte, background=1.0)
     assert_close(picture_of(result), 1 - share + over * share, 1e-5)
 
 
@@ -287,12 +287,13 @@ def test_masks_of_items_keep_their_own_size_and_place(ctx, tuning):
     placed = np.zeros((2, 48, 64), bool)
     placed[0, 4:24, 4:24], placed[1, 14:34, 14:34] = own
     framed &= [fade(box, (64, 48), 0)[..., 0] > 0 for box in boxes]
-    for mask, shown in ((own, placed), (framed, framed)):
+    for mask, where, shown in ((own, None, placed), (framed, "frame", framed)):
+        options = {"mapping": mappings, "mask": mask, "mask_mapping": where}
         expected = np.where(shown.any(0)[..., None], 1, FRAME)
-        assert_close(pasted(white, mapping=mappings, mask=mask), expected, 1e-5)
-        assert_close(pasted(white[0], mapping=mappings, mask=mask, batch=0), expected, 1e-5)
+        assert_close(pasted(white, **options), expected, 1e-5)
+        assert_close(pasted(white[0], batch=0, **options), expected, 1e-5)
     inside = (fade(boxes[0], (64, 48), 0) + fade(boxes[1], (64, 48), 0)) > 0
-    half = pasted(white, mapping=mappings, mask=np.float32([[0.5]]), background=(1, 0, 0))
+    half = pasted(white, mapping=mappings, mask=np.float32([[0.5]]), background="red")
     assert_close(half, np.where(inside, [1, 0.5, 0.5], FRAME))
 
 

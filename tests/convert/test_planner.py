@@ -13,14 +13,15 @@ from support.pictures import assert_close, noise, texture_of
 from support.planning import dispatches
 from support.windows import ROOT
 from texbridge.convert import keywords
-from texbridge.convert.picture_options import PictureOptions
-from texbridge.convert.tensor_spec import Request, Traits, tensor_regions, tensor_spec
+from texbridge.convert.to_picture.options import PictureTransform
+from texbridge.convert.to_tensor.conversion import conversion_for
+from texbridge.convert.to_tensor.options import options_for
+from texbridge.convert.to_tensor.regions import WHOLE
 from texbridge.engine import run
-from texbridge.engine.elements import Element
-from texbridge.engine.plan.planner import plan
 from texbridge.engine.run import Runner
-from texbridge.engine.spec import Hardware, Pixels
-from texbridge.geometry.placement import place, whole_picture
+from texbridge.engine.sources.gl import TextureKind
+from texbridge.engine.spec import Hardware, Look
+from texbridge.gl import constants as GL
 from texbridge.gl import kernel as kernels
 from texbridge.gl.device import Singletons
 from texbridge.gl.formats import FORMATS
@@ -34,15 +35,12 @@ PRESETS = ["IMAGENET", "VIT", "CLIP", "DETR", "YOLO"]
 
 def plan_of(transform, size):
     """The plan for an RGBA8 texture on a GPU."""
-    element = Element.of_format(FORMATS["rgba8"])
-    pixels = Pixels("texture", size, 1, 4, element, from_gl=True, stride=4)
-    request = Request(
-        pixels, Traits(True, "constant", False, False), None, None, Hardware(GPU), False
+    options, kind = (
+        options_for(transform, {}),
+        TextureKind(GL.TEXTURE_2D, size, 1, FORMATS["rgba8"], None),
     )
-    rois = whole_picture(size)
-    tensor_size, affines, filled = place(transform, rois)
-    _, spec = tensor_spec(transform, request, tensor_size, "fixed")
-    return plan(spec, tensor_regions(spec, transform, rois, affines, filled), 1)
+    request = options.transform, options.traits, kind, None, Look(), WHOLE, None, Hardware(GPU)
+    return conversion_for(*request).plan.fixed
 
 
 def test_planning_needs_no_gl(monkeypatch):
@@ -119,7 +117,9 @@ def gpu_variants(device, monkeypatch):
     monkeypatch.setattr(device, "tuning", GPU)
     variants, real = set(), Runner.run
     monkeypatch.setattr(
-        Runner, "run", lambda r, plan, *rest: variants.update(plan.kernels) or real(r, plan, *rest)
+        Runner,
+        "run",
+        lambda r, plan, *rest: variants.update(*plan.kernels.values()) or real(r, plan, *rest),
     )
     return variants
 
@@ -147,7 +147,8 @@ def test_no_doubles_and_no_software_tricks_reach_a_gpu(ctx, gpu_variants):
         tb.to_screen(source, lut=tb.Lut.identity(3), dither=True)
 
     assert {each.file.removeprefix("kernels/") for each in gpu_variants} == {
-        f"{name}.comp" for name in ("direct", "separable", "warp", "paste", "extremes")
+        f"{name}.comp"
+        for name in ("direct", "separable", "warp", "paste", "paste_stages", "extremes")
     }
     with ThreadPoolExecutor(2) as pool:
         for capabilities in pool.map(spirv_capabilities, gpu_variants):
@@ -156,9 +157,16 @@ def test_no_doubles_and_no_software_tricks_reach_a_gpu(ctx, gpu_variants):
     assert not any("SETTING" in ShaderSource(each).text for each in gpu_variants)
 
 
-def test_doubles_are_kept_for_data_that_needs_them(ctx, gpu_variants):
-    tb.to_tensor(np.zeros((2, 2), np.int32), scale=3)
-    assert "Float64" in spirv_capabilities(gpu_variants.pop())
+@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "float64"])
+def test_wide_numbers_need_no_doubles(ctx, gpu_variants, dtype):
+    values = np.zeros((8, 8, 3), dtype)
+    for options in ({}, {"scale": 3}, {"size": (3, 3)}, {"scale": 3, "dtype": dtype}):
+        tb.to_tensor(values, **options)
+    tb.to_render_texture(values, format="rgba32i", scale=3)
+    for ends in ("auto", (0, 9)):
+        tb.to_image(values, lut=tb.Colormap(range=ends))
+    with ThreadPoolExecutor(2) as pool:
+        assert not set().union(*pool.map(spirv_capabilities, gpu_variants)) & {"Float64", "Int64"}
 
 
 def test_a_shader_error_names_its_file_and_line(device):
@@ -182,7 +190,7 @@ def test_an_unknown_uniform_is_an_error(device, gpu_variants):
 
 def test_every_option_is_a_typed_keyword():
     assert keywords.TransformKeywords.__annotations__.keys() == vars(tb.Transform()).keys()
-    assert vars(PictureOptions()).keys() <= keywords.PictureKeywords.__annotations__.keys()
+    assert set(PictureTransform._fields) <= keywords.PictureKeywords.__annotations__.keys()
 
 
 def test_kernels_that_are_no_longer_used_are_freed(device, monkeypatch):

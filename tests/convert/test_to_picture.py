@@ -186,7 +186,7 @@ def test_mapping_puts_a_result_back_and_keeps_the_rest(ctx, tuning, transform, r
     assert_close(
         picture_of(target), np.where(inside[..., None], bilinear_at(result, x, y), frame), 1e-5
     )
-    assert not floats(result, mapping=mapping)[~inside].any()
+    assert not floats(result, mapping=mapping, antialias=False)[~inside].any()
 
 
 def test_letterbox_padding_does_not_bleed_back(ctx):

@@ -20,7 +20,7 @@ def arranged(values, layout):
 def test_to_channel_leaves_the_other_channels(ctx, layout, dtype, width, total, first, count):
     pictures, expected = noise((2, 9, width, count)), np.full((4, 9, width, total), 9, dtype)
     out = tb.Tensor(arranged(expected, layout), layout=layout)
-    tb.to_tensor(pictures, out=out, batch=1, to_channel=first)
+    tb.to_tensor(tb.Source(pictures, layout="NHWC"), out=out, batch=1, to_channel=first)
     expected[1:3, ..., first : first + count] = pictures if dtype == "uint8" else pictures / 255
     assert_close(out.numpy(), arranged(expected, layout))
 
@@ -65,7 +65,7 @@ def test_wide_tensors_larger_than_a_storage_block(device, monkeypatch, layout, b
     monkeypatch.setattr(device.limits, "storage_block", block)
     values = noise((2, 60, 40, 6), np.float32)
     out = tb.Tensor.zeros(arranged(np.empty((2, 31, 12, 9)), layout).shape, layout=layout)
-    tb.to_tensor(values, out=out, to_channel=2)
+    tb.to_tensor(tb.Source(values, layout="NHWC"), out=out, to_channel=2)
     expected = np.stack([pillow_resize(each, (12, 31), "bilinear") for each in values])
     assert_close(out.numpy(), arranged(np.pad(expected, [(0, 0)] * 3 + [(2, 1)]), layout), 1e-5)
 
@@ -79,7 +79,11 @@ def test_regions_of_a_wide_tensor(tuning):
         pillow_resize(np.rot90(values), (3, 2), "bilinear"),
     ]
     for count in (1, 2, 3):
-        assert_close(tb.to_tensor(values, size=(3, 2), roi=rois[:count]), expected[:count], 1e-5)
+        assert_close(
+            tb.to_tensor(tb.Source(values, layout="NHWC"), size=(3, 2), roi=rois[:count]),
+            expected[:count],
+            1e-5,
+        )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -11,7 +11,7 @@ LAYERS = {
     "errors": 0,
     "checks": 1,
     "files": 1,
-    "stored": 1,
+    "stored": 1.5,
     "geometry": 2,
     "gl": 2,
     "tensor": 3,

@@ -285,7 +285,7 @@ def test_a_picture_arrives_with_one_copy_in_either_order_of_memory(
     axes = tb.Shape(memory.shape).axes_between(stored, shown)
     monkeypatch.setattr(kernels, "kernel", lambda *_: pytest.fail("a kernel made a second copy"))
     with recorded("CopyBufferSubData") as copies, transfers() as moved:
-        tensor = tb.Tensor._picture_from_cuda(DeviceArray(memory.transpose(axes)), shown)
+        tensor = tb.Tensor._picture_from_cuda(DeviceArray(memory.transpose(axes)), lambda _: shown)
     assert (names(cuda.log).count("MemcpyAsync"), copies, moved) == (1, [], [])
     assert (tensor.layout, tensor._layout_stated) == (stored, True)
     assert_same(tensor, memory)
@@ -293,7 +293,7 @@ def test_a_picture_arrives_with_one_copy_in_either_order_of_memory(
 
 def test_a_cropped_picture_keeps_the_layout_that_it_was_given(cuda):
     crop = np.arange(90, dtype=np.uint8).reshape(3, 5, 6)[:, 1:, :4].transpose(1, 2, 0)
-    tensor = tb.Tensor._picture_from_cuda(DeviceArray(crop), "NHWC")
+    tensor = tb.Tensor._picture_from_cuda(DeviceArray(crop), lambda _: "NHWC")
     assert tensor.layout == "NHWC"
     assert_same(tensor, crop)
 

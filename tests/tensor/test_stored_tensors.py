@@ -57,7 +57,8 @@ def test_whatever_pickles_has_a_version_and_refuses_a_newer_one(monkeypatch, pro
         back = pickle.loads(pickle.dumps(thing, protocol))
         assert (type(back), back) == (type(thing), thing)
         with monkeypatch.context() as patch:
-            patch.setattr(f"{type(thing).__module__}._PICKLE_VERSION", 99)
+            module = "shape" if isinstance(thing, tb.Shape) else "stats"
+            patch.setattr(f"texbridge.tensor.{module}._PICKLE_VERSION", 99)
             from_the_future = pickle.dumps(thing, protocol)
         with pytest.raises(tb.TexbridgeError, match="format 99"):
             pickle.loads(from_the_future)

@@ -6,8 +6,8 @@ from importlib import metadata
 
 import numpy as np
 
-from texbridge.convert.to_picture import to_array
-from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.to_picture.outputs import to_array
+from texbridge.convert.to_tensor.call import to_tensor
 from texbridge.errors import DriverError
 from texbridge.gl import native
 from texbridge.gl.context import current_device

@@ -16,7 +16,7 @@ from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
 from texbridge.cli.tour import take_tour
 from texbridge.convert.options import FILTERS, MODEL_FILTERS
-from texbridge.convert.transform import Transform
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.geometry.fitting import FITS
 from texbridge.gl.context import current_device
 from texbridge.grading.batch import Batch

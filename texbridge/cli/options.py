@@ -9,9 +9,10 @@ import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import INTERPOLATIONS, Lut
-from texbridge.convert.options import ALPHAS, FLIPS
-from texbridge.convert.transform import Transform
+from texbridge.convert.options import ALPHAS
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.errors import BadValueError
+from texbridge.geometry.fitting import FLIPS
 from texbridge.io.picture_encoding import WRITABLE
 from texbridge.models import presets
 from texbridge.viewer.looks import LOOKS, find_lut

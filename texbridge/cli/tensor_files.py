@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from texbridge.color.lut import Lut
-from texbridge.convert.picture_options import check_keywords
-from texbridge.convert.to_picture import to_array
-from texbridge.convert.to_tensor import to_tensor
-from texbridge.convert.transform import Transform
+from texbridge.convert.layout import array_layout
+from texbridge.convert.to_picture.options import check_keywords
+from texbridge.convert.to_picture.outputs import to_array
+from texbridge.convert.to_tensor.call import to_tensor
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.errors import BadValueError, TexbridgeError
 from texbridge.grading.batch import Batch
 from texbridge.grading.folders import PICTURE_SUFFIXES
@@ -21,7 +22,7 @@ from texbridge.io.picture import Picture
 from texbridge.io.picture_encoding import WRITABLE
 from texbridge.io.pictures import open_picture
 from texbridge.tensor import dtypes
-from texbridge.tensor.layout import infer_layout, picture_shape
+from texbridge.tensor.layout import picture_shape
 
 DEPTHS = {"8": "uint8", "16": "uint16", "32": "float32"}
 
@@ -64,7 +65,7 @@ def to_image_batch(
             return 1  # Its job will report the error.
 
     def convert(array: np.ndarray, job: Job) -> _Pixels:
-        given = {"batch": job.item, "layout": options.get("layout") or infer_layout(array.shape)}
+        given = {"batch": job.item, "layout": options.get("layout") or array_layout(array.shape)}
         given |= options
         dtype = _sample_type(array.dtype, depth, job.target)
         format = picture_format(_channel_count(array, given), dtype, coloured="lut" in given)

@@ -12,8 +12,8 @@ from PIL import Image
 from texbridge.cli.landscape import Landscape
 from texbridge.color.lut import Lut
 from texbridge.convert.textures import load_texture
-from texbridge.convert.to_picture import to_image, to_render_texture
-from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.to_picture.outputs import to_image, to_render_texture
+from texbridge.convert.to_tensor.call import to_tensor
 from texbridge.gl.context import context
 from texbridge.io.picture import Picture
 from texbridge.viewer import lettering

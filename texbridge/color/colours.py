@@ -40,7 +40,7 @@ def _to_bytes(colours: Any) -> bytes:
     return np.asarray(colours, "<f4").tobytes()
 
 
-def rgba_of(text: str | None) -> tuple[float, ...]:
+def _rgba_of(text: str | None) -> tuple[float, ...]:
     import cmap
 
     try:
@@ -52,6 +52,10 @@ def rgba_of(text: str | None) -> tuple[float, ...]:
 
 
 def _given_colours(colours: Any, least: int) -> bytes:
+    return _to_bytes(rgba_rows(colours, least))
+
+
+def rgba_rows(colours: Any, least: int = 1) -> np.ndarray:
     """Return RGBA floats for names, None (transparent), and RGB or RGBA numbers."""
     if not isinstance(colours, list | tuple | np.ndarray) or getattr(colours, "ndim", 1) == 0:
         raise BadTypeError(f"The colours are {colours!r}; expected a name or a list of colours.")
@@ -81,9 +85,9 @@ def _given_colours(colours: Any, least: int) -> bytes:
         )
     table = np.ones((len(colours), 4))
     for n, each in enumerate(colours):
-        rgba = numeric[n] / full if n in numeric else rgba_of(each)
+        rgba = numeric[n] / full if n in numeric else _rgba_of(each)
         table[n, : len(rgba)] = rgba
-    return _to_bytes(table)
+    return table
 
 
 @dataclass(frozen=True, init=False, repr=False)

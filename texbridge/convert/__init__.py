@@ -1,1 +1,1 @@
-"""The two conversions, and the options that describe them."""
+"""The two conversions, side by side, and what they share."""

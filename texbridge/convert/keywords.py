@@ -5,7 +5,8 @@ from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from texbridge.geometry.mapping import Mapping, Size
+from texbridge.geometry.arithmetic import Size
+from texbridge.geometry.mapping import Mapping
 
 _Filter = Literal["nearest", "bilinear", "bicubic", "lanczos", "area"]
 
@@ -24,6 +25,8 @@ class _SharedKeywords(TypedDict, total=False):
     mean: ArrayLike | None
     std: ArrayLike | None
     layout: Literal["NHWC", "NCHW"] | None
+    blur: float | None
+    lut: Any
 
 
 class TransformKeywords(_SharedKeywords, total=False):
@@ -42,13 +45,15 @@ class TransformKeywords(_SharedKeywords, total=False):
     resize_rounding: Literal["nearest", "down", "up"]
     align_corners: bool
     align_long_axis: bool
-    margin: Literal["square", "zoedepth"] | None
+    margin: str | None
     filter: _Filter | Literal["gaussian", "nearest_float32", "bicubic_two_pass"]
     round_8bit: bool
     isolate: bool
     argmax: bool
     grey_weights: ArrayLike
     pad: Literal["edge", "reflect", "symmetric"] | ArrayLike
+    blend_pad: bool
+    background_optional: bool
     dtype: DTypeLike | None
 
 
@@ -62,8 +67,8 @@ class PictureKeywords(_SharedKeywords, total=False):
     mapping: Mapping | Sequence[Mapping] | None
     feather: float
     viewport: tuple[int, int, int, int] | None
-    lut: Any
+    remap: Any
     opacity: float | None
     mask: Any
-    mask_mapping: Mapping | Sequence[Mapping] | None
+    mask_mapping: Mapping | Sequence[Mapping] | Literal["frame"] | None
     dither: bool

@@ -1,36 +1,48 @@
-"""Telling what kind of source the user gave."""
+"""Telling what kind of source the user gave, and opening it."""
 
-import functools
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 import numpy as np
 
 from texbridge import checks
-from texbridge.engine.sources.base import Source, batch_index
+from texbridge.convert.layout import (
+    NOTHING_EXPECTED,
+    Expected,
+    array_layout,
+    has_own_layout,
+    tensor_layout,
+)
+from texbridge.convert.source import NO_FACTS, Facts, Source
+from texbridge.engine.sources.base import Reader, batch_index
 from texbridge.engine.sources.gl import (
     GL_OBJECTS,
-    SurfaceSource,
-    TextureSource,
+    SurfaceReader,
+    TextureReader,
     gather_textures,
     locate,
 )
-from texbridge.engine.sources.memory import ArraySource, TensorSource
-from texbridge.engine.sources.video import VideoSource
+from texbridge.engine.sources.memory import ArrayReader, TensorReader
+from texbridge.engine.sources.video import VideoReader
+from texbridge.engine.spec import Hardware
 from texbridge.errors import BadTypeError, BadValueError
+from texbridge.geometry.arithmetic import Size
 from texbridge.gl.context import current_device, device_of
 from texbridge.gl.device import Device
 from texbridge.gl.textures import Texture
 from texbridge.io.picture import Picture
-from texbridge.io.pictures import load_picture
+from texbridge.io.pictures import open_picture, picture_size
 from texbridge.tensor import intake
-from texbridge.tensor.layout import infer_layout, picture_shape
+from texbridge.tensor.layout import picture_count, picture_shape
 from texbridge.tensor.tensor import Tensor
 from texbridge.video.gather import home_of
 from texbridge.video.sources import frame_of, is_video_frame
 from texbridge.video.yuv import Yuv
+
+# A texture that we made from premultiplied colours says so under this attribute.
+CARRIED_ALPHA = "_texbridge_alpha"
 
 _REMEDIES = {
     moderngl.Renderbuffer: "Pass a framebuffer that it is attached to: ctx.framebuffer(thing).",
@@ -40,12 +52,24 @@ _REMEDIES = {
     int: "For a GL texture name, use tb.wrap_texture().",
 }
 
-_inferred = functools.lru_cache(256)(infer_layout)
+
+class Reading(NamedTuple):
+    """The options that bear on how a source is opened."""
+
+    alpha: str | None = None
+    layout: str | None = None
+    depth: bool = False
+    attachment: int | None = None
+
+
+PLAINLY = Reading()
 
 
 def device_for(*things: Any) -> Device:
     """Return the context of the first thing that brings one, or else the current context."""
     for thing in things:
+        if type(thing) is Source:
+            thing = thing.data
         if isinstance(thing, GL_OBJECTS):
             return device_of(thing)
         if isinstance(thing, Tensor) and thing._device:
@@ -64,116 +88,130 @@ def remedy_for(thing: Any) -> str:
 def open_source(
     device: Device,
     thing: Any,
-    depth: bool = False,
-    attachment: int | None = None,
-    alpha: str | None = None,
-    *,
-    layout: str | None = None,
+    reading: Reading = PLAINLY,
+    expected: Expected = NOTHING_EXPECTED,
     item: int | None = None,
-    target_size: tuple[int, int] | None = None,
-    takes_layout: bool = False,
-) -> Source:
-    """Describe anything that holds pictures, or its one batch `item`. Call inside the guard.
+) -> Reader:
+    """Open anything that holds pictures. Call inside the guard.
 
-    `layout` is what the user stated, and `target_size` may settle it where they stated none.
+    If only one `item` of the batch is to be read, the reader may hold no more than that.
     """
-    if attachment is not None and not isinstance(thing, moderngl.Framebuffer):
+    if type(thing) is not Source:
+        return _open(device, thing, NO_FACTS, reading, expected, item)
+    _check_applies(thing.data, thing.facts)
+    reader = _open(device, thing.data, thing.facts, reading, expected, item)
+    reader.facts = thing.facts
+    return reader
+
+
+def _open(
+    device: Device, thing: Any, facts: Facts, reading: Reading, expected: Expected, item: int | None
+) -> Reader:
+    layout = facts.layout or reading.layout
+    if reading.attachment is not None and not isinstance(thing, moderngl.Framebuffer):
         raise BadValueError(f"attachment= needs a framebuffer, but got {type(thing).__name__}.")
     if isinstance(thing, Tensor):
-        return TensorSource(device, thing, tensor_layout(thing, layout, target_size))
-    if layout not in (None, "NHWC") and not is_array(thing):
-        raise _own_layout(layout, thing, "NHWC")
+        return TensorReader(device, thing, tensor_layout(thing, layout, expected))
     if isinstance(thing, GL_OBJECTS):
-        place = locate(device, thing, True, depth, attachment)
-        if isinstance(place, Texture):
-            return TextureSource(device, place)
-        return SurfaceSource(device, place)
+        if layout == "NCHW":
+            raise has_own_layout(layout, thing, "NHWC")
+        place = locate(device, thing, True, reading.depth, reading.attachment)
+        if type(place) is Texture:
+            return TextureReader(device, place, vars(thing).get(CARRIED_ALPHA), facts.viewport)
+        return SurfaceReader(device, place, facts.viewport)  # type: ignore[arg-type]
+    if isinstance(thing, Reader):
+        return thing
     if is_video_frame(thing):
-        return VideoSource(device, frame_of(thing))
+        if layout == "NCHW":
+            raise has_own_layout(layout, thing, "NHWC")
+        return VideoReader(device, frame_of(thing, facts.matrix, facts.range))
+    if isinstance(thing, Picture) or is_picture_file(thing):
+        picture = thing if isinstance(thing, Picture) else decoded(thing, facts, reading, expected)
+        has_alpha = picture.pixels.shape[2] == 4
+        return ArrayReader(device, picture.pixels, "NHWC", picture.alpha if has_alpha else None)
+    is_torch = intake.is_torch(thing)
     if intake.is_on_cuda(thing):
-        tensor = Tensor._picture_from_cuda(thing, layout, target_size)
-        return TensorSource(device, tensor, tensor.layout)
-    if isinstance(thing, Picture):
-        return ArraySource(device, thing.pixels, "NHWC", thing.alpha, False)
-    if is_picture_file(thing):
-        array, alpha = load_picture(thing, alpha=alpha)
-        return ArraySource(device, array, "NHWC", alpha, False)
+        tensor = Tensor._picture_from_cuda(
+            thing, lambda shape: layout or array_layout(shape, expected, is_torch)
+        )
+        return TensorReader(device, tensor, tensor.layout)
     array = to_host_array(thing)
-    layout = layout or _inferred(array.shape, target_size=target_size, takes_layout=takes_layout)
-    if item is not None and array.ndim == 4:  # No more is uploaded than is read.
-        return ArraySource(device, array[batch_index(item, len(array))], layout, None, True)
-    return ArraySource(device, array, layout, None, False)
+    layout, count = (
+        layout or array_layout(array.shape, expected, is_torch),
+        picture_count(array.shape),
+    )
+    if item is not None and array.ndim in (4, 5):  # No more is uploaded than is read.
+        array = array[np.unravel_index(batch_index(item, count), array.shape[:-3])]
+    reader = ArrayReader(device, array, layout, None)
+    reader.bare_array, reader.taken_from = array, count
+    return reader
 
 
-def open_sources(device: Device, things: Sequence[Any], **how: Any) -> list[Source]:
+def decoded(file: Any, facts: Facts, reading: Reading, expected: Expected) -> Picture:
+    """Return the picture of a path or a Pillow image."""
+    return open_picture(
+        file,
+        facts.alpha or reading.alpha,
+        names=facts.band_names,
+        layout=facts.layout or reading.layout,
+        indices=facts.kind == "labels" or (expected.takes_labels and facts.kind is None),
+    )
+
+
+def _check_applies(thing: Any, facts: Facts) -> None:
+    if facts.viewport and not isinstance(thing, GL_OBJECTS):
+        problem = "viewport= is for a framebuffer or a texture"
+    elif (facts.matrix or facts.range) and not is_video_frame(thing):
+        problem = "matrix= and range= are for a video frame"
+    elif facts.band_names and not is_picture_file(thing):
+        problem = "Names in bands= are for an OpenEXR file"
+    else:
+        return
+    raise BadValueError(f"{problem}, but got {type(thing).__name__}.")
+
+
+def as_list(source: Any) -> Sequence[Any] | None:
+    """Return the sources of a batch that was given as a list. Facts of the list go to each."""
+    if isinstance(source, (list, tuple)):
+        return source
+    if type(source) is Source and isinstance(source.data, list | tuple):
+        return [Source.of(each, source.facts) for each in source.data]
+    return None
+
+
+def open_sources(
+    device: Device, things: Sequence[Any], reading: Reading, expected: Expected, hardware: Hardware
+) -> list[Reader]:
     """Open each of a list. Textures that are alike become one source."""
     if not things:
         raise BadValueError("The list of sources is empty; expected at least one picture.")
-    found: list[Any] = []
-    for thing in things:
-        if type(thing) is moderngl.Texture and how["attachment"] is None:
-            place = locate(device, thing, True)
-            found.append(place if isinstance(place, Texture) else SurfaceSource(device, place))
-        else:
-            source = open_source(device, thing, **how)
-            found.append(source.texture if isinstance(source, TextureSource) else source)
-    return gather_textures(device, found)
+    readers = [open_source(device, thing, reading, expected) for thing in things]
+    return gather_textures(device, readers, hardware)
 
 
-def size_of(thing: Any) -> tuple[int, int]:
+def size_of(source: Any) -> Size:
     """Return the (width, height) of any source, or a checked size where that is what was given."""
-    if isinstance(thing, list | tuple) and all(np.isscalar(side) for side in thing):
-        return checks.picture_size("The source's size", thing)
-    if isinstance(thing, checks.loaded("PIL.Image", "Image")):
-        return thing.size  # type: ignore[no-any-return]
-    if is_picture_file(thing):
-        return load_picture(thing)[0].shape[1::-1]
-    if isinstance(thing, list | tuple):
-        raise BadTypeError("A mapping belongs to one source, but got a list. Pass one of them.")
-    if hasattr(thing, "shape"):
-        shape = tuple(thing.shape)
-        if shape == (2,):
-            return checks.picture_size("The source's size", thing)
-        layout = (
-            tensor_layout(thing)
-            if isinstance(thing, Tensor)
-            else _inferred(shape, takes_layout=False)
-        )
-        return picture_shape(shape, layout)[2:0:-1]
-    if isinstance(thing, Yuv):
+    thing, facts = (source.data, source.facts) if type(source) is Source else (source, NO_FACTS)
+    if isinstance(thing, moderngl.Texture | Yuv) and not facts.viewport:
         return thing.size
+    if isinstance(thing, list | tuple):
+        if not all(isinstance(side, int | float | np.number) for side in thing):
+            raise BadTypeError("A mapping belongs to one source, but got a list. Pass one of them.")
+        return checks.picture_size("The source's size", thing)
+    if is_picture_file(thing):
+        return picture_size(thing, facts.layout)
+    if isinstance(thing, Tensor):
+        return picture_shape(thing.shape, tensor_layout(thing, facts.layout))[2:0:-1]
+    if hasattr(thing, "shape"):
+        if (shape := tuple(thing.shape)) == (2,):
+            return checks.picture_size("The source's size", thing)
+        layout = facts.layout or array_layout(shape, is_torch=intake.is_torch(thing))
+        return picture_shape(shape, layout)[2:0:-1]
     if is_video_frame(thing):
-        return frame_of(thing).layout.shown_size
+        return frame_of(thing, facts.matrix, facts.range).layout.shown_size
     device = device_for(thing)
     with device.guard:
-        return open_source(device, thing).pixels.size
-
-
-def tensor_layout(
-    tensor: Tensor, stated: str | None = None, target_size: tuple[int, int] | None = None
-) -> str:
-    """Return the layout that a tensor is read in. `stated` can settle only a doubtful one."""
-    if tensor._layout_stated:
-        own = tensor._layout
-    elif stated is None and len(tensor._shape) == 4 and tensor._shape[3] <= 4:
-        return "NHWC"  # The usual case, without the cost of the whole rule.
-    else:
-        try:
-            own = _inferred(tensor.shape, bare=False, target_size=None if stated else target_size)
-        except BadValueError:
-            if stated is None:
-                raise
-            own = stated
-    if stated not in (None, own):
-        raise _own_layout(stated, tensor, own)
-    return own
-
-
-def _own_layout(stated: str | None, thing: Any, own: str) -> BadValueError:
-    return BadValueError(
-        f"layout is {stated}, but this {type(thing).__name__}'s own is {own}. Only arrays need "
-        "layout=."
-    )
+        return open_source(device, source).kind.pixels(Hardware(device.tuning)).size
 
 
 def is_array(thing: Any) -> bool:
@@ -187,8 +225,6 @@ def is_picture_file(thing: Any) -> bool:
 
 
 def to_host_array(thing: Any) -> np.ndarray:
-    if is_picture_file(thing):
-        return load_picture(thing)[0]
     if not is_array(thing):
         raise BadTypeError(
             f"Got {type(thing).__name__}; expected a moderngl Texture, TextureArray or "

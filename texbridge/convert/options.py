@@ -1,9 +1,9 @@
 """Checks of the options that both directions share."""
 
 import difflib
-import functools
-from collections.abc import Callable, Collection, Iterable
-from typing import Any, TypeVar
+import inspect
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from texbridge import checks
 from texbridge.errors import BadTypeError, BadValueError
@@ -16,11 +16,6 @@ FILTERS = ("nearest", "bilinear", "bicubic", "lanczos", "area")
 MODEL_FILTERS = ("gaussian", "nearest_float32", "bicubic_two_pass")
 TRANSFERS = (None, "srgb_to_linear", "linear_to_srgb")
 ALPHAS = (None, "straight", "premultiplied", "data")
-FLIPS = (None, "horizontal", "vertical", "both")
-
-T = TypeVar("T")
-
-_IMMUTABLE_TYPES = (int, float, str, type, type(None))
 
 
 def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
@@ -32,11 +27,10 @@ def refuse_unknown(given: Iterable[str], known: Collection[str]) -> None:
 
 
 def checked_in_common(given: Any) -> dict[str, Any]:
-    """Check what a Transform and a PictureOptions share, and return the fields that are tidied."""
+    """Check the options that both directions have, and return those that are tidied."""
     checks.one_of("origin", given.origin, ORIGINS)
     checks.one_of("transfer", given.transfer, TRANSFERS)
     checks.one_of("alpha", given.alpha, ALPHAS)
-    checks.one_of("flip", given.flip, FLIPS)
     return {
         "antialias": checks.flag("antialias", given.antialias),
         "channels": _channels(given.channels),
@@ -57,34 +51,21 @@ def _channels(value: Any) -> int | str | None:
     return value  # type: ignore[no-any-return]
 
 
-class _MutableError(Exception):
-    """Keeps a call out of a cache."""
+def checked_viewport(viewport: Any) -> tuple[int, int, int, int]:
+    if not isinstance(viewport, list | tuple) or len(viewport) != 4:
+        raise BadTypeError(f"viewport is {viewport!r}; expected (x, y, width, height).")
+    corner = checks.whole("viewport", viewport[0]), checks.whole("viewport", viewport[1])
+    return *corner, *checks.picture_size("viewport", viewport[2:])
 
 
-def remembered(function: Callable[..., T]) -> Callable[..., T]:
-    """Cache a function of the user's options, for the calls in which none of them can change.
+class KnownKeywords(type):
+    """Makes a class refuse a misspelt option by name, where Python would raise a bare TypeError."""
 
-    Being hashable is not enough: a PyTorch tensor is, and it can change. Positional arguments are
-    taken to be frozen.
-    """
-
-    @functools.lru_cache(256, typed=True)
-    def if_immutable(*arguments: Any, **keywords: Any) -> T:
-        if not all(map(_is_immutable, keywords.values())):
-            raise _MutableError
-        return function(*arguments, **keywords)
-
-    def call(*arguments: Any, **keywords: Any) -> T:
+    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
         try:
-            return if_immutable(*arguments, **keywords)
-        except (_MutableError, TypeError):  # A list or an array cannot be hashed.
-            pass
-        return function(*arguments, **keywords)
-
-    return call
-
-
-def _is_immutable(value: Any) -> bool:
-    if type(value) is tuple:
-        return all(map(_is_immutable, value))
-    return isinstance(value, _IMMUTABLE_TYPES) or hasattr(type(value), "__dataclass_params__")
+            return super().__call__(*arguments, **keywords)
+        except TypeError as error:
+            if isinstance(error, BadTypeError):
+                raise
+            refuse_unknown(keywords, [*inspect.signature(cls.__init__).parameters][1:])  # type: ignore[misc]
+            raise BadTypeError(f"{cls.__name__} takes its options by name: {error}.") from None

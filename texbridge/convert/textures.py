@@ -1,17 +1,19 @@
 """Uploading a picture as a moderngl texture."""
 
-from typing import Any
+from typing import Any, Literal
 
 import moderngl
 import numpy as np
 
-from texbridge.convert.opening import is_picture_file, tensor_layout, to_host_array
-from texbridge.convert.to_picture import to_render_texture
+from texbridge.convert.opening import open_source
+from texbridge.convert.source import Source, pixels_of
+from texbridge.convert.to_picture.outputs import to_render_texture
+from texbridge.engine.pixels import Pixels
+from texbridge.engine.run import Runner
 from texbridge.engine.sources.gl import GL_OBJECTS
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
-from texbridge.tensor.layout import infer_layout
+from texbridge.gl.context import current_device
 from texbridge.tensor.tensor import Tensor
-from texbridge.video.sources import frame_of, is_video_frame
 
 _FORMAT_SUFFIXES = {
     "bool": "8", "uint8": "8", "uint16": "16", "float16": "16f", "int8": "8i", "int16": "16i",
@@ -21,7 +23,7 @@ _FORMAT_SUFFIXES = {
 
 @named_in_errors
 def load_texture(
-    picture: Any, *, format: str | None = None, origin: str = "bottom"
+    picture: Any, *, format: str | None = None, origin: Literal["bottom", "top"] = "bottom"
 ) -> moderngl.Texture:
     """Upload a picture file, an image, an array or a video frame the GL way: bottom row first.
 
@@ -30,39 +32,35 @@ def load_texture(
     The texture has the picture's channels and depth unless `format` names others. It belongs to
     the current context, and is deleted when it is dropped.
     """
-    if isinstance(picture, GL_OBJECTS):
-        raise BadTypeError(f"Got {type(picture).__name__}; copy it with tb.to_render_texture().")
-    if is_video_frame(picture):
-        stored = frame_of(picture).layout.format
-        own = _own_format(len(stored.components), stored.dtype)
-    else:
-        picture = _as_picture(picture)
-        own = _own_format(picture.shape[2] if picture.ndim == 3 else 1, picture.dtype)
-        if format is None and picture.dtype.kind in "iu" and picture.itemsize == 8:
-            _check_fits_32_bits(picture)
-    texture: moderngl.Texture = to_render_texture(picture, format=format or own, origin=origin)  # type: ignore[arg-type]
+    data = picture.data if type(picture) is Source else picture
+    if isinstance(data, GL_OBJECTS):
+        raise BadTypeError(f"Got {type(data).__name__}; copy it with tb.to_render_texture().")
+    device = current_device()
+    with device.guard:
+        reader = open_source(device, picture)
+        pixels = pixels_of(reader.kind, reader.facts, None, device.singletons[Runner].hardware)
+        if pixels.items != 1 or pixels.channels > 4:
+            raise BadValueError(
+                f"There are {pixels.items} pictures of {pixels.channels} channels{pixels.read_as}; "
+                "expected one (H, W), or (H, W, C) with C up to 4."
+            )
+        if format is None and pixels.is_labels and pixels.element.dtype.name.endswith("int64"):
+            _check_fits_32_bits(
+                Tensor(data).numpy() if reader.bare_array is None else reader.bare_array
+            )
+        texture: moderngl.Texture = to_render_texture(
+            reader, format=format or _own_format(pixels), origin=origin
+        )
     return texture
 
 
-def _own_format(channels: int, dtype: np.dtype) -> str:
-    return "rgba"[:channels] + _FORMAT_SUFFIXES.get(dtype.name, "32f")
-
-
-def _as_picture(picture: Any) -> np.ndarray:
-    array = to_host_array(picture)
-    is_planar = array.ndim == 3 and not is_picture_file(picture) and _is_planar(picture, array)
-    array = np.moveaxis(array, 0, 2) if is_planar else array
-    channels = array.shape[2] if array.ndim == 3 else 1
-    if array.ndim not in (2, 3) or not 1 <= channels <= 4:
-        raise BadValueError(
-            f"The shape is {array.shape}; expected (H, W), or (H, W, C) with C up to 4."
-        )
-    return array
-
-
-def _is_planar(picture: Any, array: np.ndarray) -> bool:
-    is_tensor = isinstance(picture, Tensor)
-    return (tensor_layout(picture) if is_tensor else infer_layout(array.shape)) == "NCHW"
+def _own_format(pixels: Pixels) -> str:
+    suffix = _FORMAT_SUFFIXES.get(pixels.element.dtype.name, "32f")
+    if pixels.kind == "labels":
+        suffix += "ui" * suffix.isdecimal()
+    elif pixels.white not in (None, pixels.element.one):
+        suffix = "32f"
+    return "rgba"[: pixels.channels] + suffix
 
 
 def _check_fits_32_bits(array: np.ndarray) -> None:

@@ -1,15 +1,18 @@
-"""The options that are numbers for the channels: scale and bias, mean and std, pad, background."""
+"""The options that are numbers, which may change on every frame without a new plan."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from texbridge import checks
-from texbridge.color.colours import rgba_of
-from texbridge.engine.params import ONES, ZEROS, Four, Params
-from texbridge.errors import BadValueError
+from texbridge.color.colours import rgba_rows
+from texbridge.engine.params import ONES, ZEROS, ChannelValues
+from texbridge.engine.plan.blur import MOST_SIGMA
+from texbridge.errors import BadValueError, LimitError
 
-Numbers = tuple[float, ...]
+# One number, one for each channel, or a row of those for each item.
+Numbers = tuple[Any, ...]
 
 PAD_MODES = ("edge", "reflect", "symmetric")
 NEEDS_TRANSPARENCY = (
@@ -17,121 +20,205 @@ NEEDS_TRANSPARENCY = (
     "target's alpha is often 0. Pass alpha='straight' or 'premultiplied'."
 )
 
+_SCALING = ("scale", "bias", "mean", "std")
+
+
+class Traits(NamedTuple):
+    """The facts about some Values that shape a plan, without their numbers."""
+
+    is_scaled: bool = False
+    table: str | None = None  # Where uniforms cannot hold them; see Shade.values.
+    pad_mode: str = "constant"
+    has_large_pad: bool = False  # The pad is so large that float32 could round it.
+    has_background: bool = False
+    blurs: bool = False
+
 
 class Values(NamedTuple):
     scale: Numbers | None = None
     bias: Numbers | None = None
     mean: Numbers | None = None
     std: Numbers | None = None
-    background: Numbers | None = None
     pad: Numbers | str = (0.0,)
-
-    @classmethod
-    def checked(
-        cls,
-        scale: Any = None,
-        bias: Any = None,
-        mean: Any = None,
-        std: Any = None,
-        background: Any = None,
-        pad: Any = 0.0,
-    ) -> "Values":
-        if (scale is not None or bias is not None) and (mean is not None or std is not None):
-            raise BadValueError("Give scale= and bias=, or mean= and std=, but not both pairs.")
-        given = ("scale", scale), ("bias", bias), ("mean", mean), ("std", std)
-        found = [None if value is None else checks.numbers(name, value) for name, value in given]
-        if 0 in (found[3] or ()):
-            raise BadValueError(f"std is {std!r}; expected numbers other than 0.")
-        if isinstance(pad, str):
-            checks.one_of("pad", pad, PAD_MODES)
-        else:
-            pad = (pad,) if type(pad) is float else checks.numbers("pad", pad, finite=False)
-        colour = None if background is None else _colour(background)
-        return cls(found[0], found[1], found[2], found[3], colour, pad)
+    background: Numbers | None = None
+    blur: float | None = None
 
     def changed(self, changes: dict[str, Any]) -> "Values":
-        """Return a copy with some options replaced. Only those are checked."""
-        given, new = Values.checked(**changes), list(self)
-        if given.scale or given.bias:
-            new[2:4] = None, None
-        elif given.mean or given.std:
-            new[0:2] = None, None
-        for index, name in enumerate(self._fields):
-            if name in changes:
-                new[index] = given[index]
-        return Values._make(new)
+        """Return a copy with some options replaced, which are checked."""
+        fields = self._asdict() | with_displaced(changes)
+        for name, value in changes.items():
+            if value is not None or name == "pad":
+                fields[name] = _CHECKS.get(name, _numbers)(name, value)
+        new = Values(**fields)
+        if (new.scale or new.bias) and (new.mean or new.std):
+            raise BadValueError("Give scale= and bias=, or mean= and std=, but not both pairs.")
+        if "std" in changes and 0 in flat(new.std):
+            raise BadValueError(f"std is {changes['std']!r}; expected numbers other than 0.")
+        return new
 
-    @property
-    def is_scaled(self) -> bool:
-        return self[:4] != (None, None, None, None)
-
-    def to_params(self, count: int, *, undo: bool, factor: float = 1) -> Params:
-        """Return the Params for `count` channels, which are multiplied by `factor` first.
-
-        `undo` reverses a normalisation by mean and std.
-        """
-        subtrahend = ZEROS
-        if self.mean is None and self.std is None:
-            scale = per_channel("scale", self.scale, 1.0, count)
-            bias = per_channel("bias", self.bias, 0.0, count)
-        else:
-            scale = std = per_channel("std", self.std, 1.0, count)
-            bias = mean = per_channel("mean", self.mean, 0.0, count)
-            if not undo:
-                # The bias makes up for what a float32 cannot hold of the mean.
-                subtrahend = tuple(np.array(mean, np.float32).tolist())
-                scale = tuple(1 / each for each in std)
-                bias = tuple((s - m) / d for s, m, d in zip(subtrahend, mean, std, strict=True))
-        if factor != 1:
-            scale = tuple(factor * each for each in scale)
-        return Params(
-            subtrahend,
-            scale,
-            bias,
-            scale == ONES and bias == subtrahend == ZEROS,
-            ZEROS if isinstance(self.pad, str) else per_channel("pad", self.pad, 0.0, count),
-            self.background or ZEROS[:3],
+    def traits(self) -> Traits:
+        pad, table, is_scaled = self.pad, None, False
+        for numbers in (self.scale, self.bias, self.mean, self.std):
+            if numbers:
+                is_scaled = True
+                if _is_per_item(numbers):
+                    table = "item table"
+                elif len(numbers) > 4:
+                    table = table or "table"
+        mode, pad = (pad, ZEROS) if isinstance(pad, str) else ("constant", pad)
+        table = table or ("table" if len(pad) > 4 else None)
+        is_large = max(map(abs, pad)) > 2**20
+        return Traits(
+            is_scaled, table, mode, is_large, bool(self.background), self.blur is not None
         )
+
+    def of_items(self, items: range, total: int) -> "Values":
+        """Keep the rows of some items, in those values that have one for each of `total`."""
+        if not items:
+            return self._replace(scale=None, bias=None, mean=None, std=None)
+        kept: dict[str, Any] = {}
+        for name in _SCALING:
+            if (rows := getattr(self, name)) and _is_per_item(rows):
+                if len(rows) not in (1, total):
+                    raise BadValueError(
+                        f"{name} has {len(rows)} rows, but there are {total} items."
+                    )
+                rows = rows[items.start : items.stop] if len(rows) > 1 else rows
+                kept[name] = rows[0] if len(rows) == 1 else rows
+        return self._replace(**kept)
+
+    def of_pasted(self, first: int, count: int, total: int) -> "Values":
+        """Like `of_items`, where rows may also be given for the `count` mappings alone."""
+        given = (getattr(self, name) for name in _SCALING)
+        if count != total and any(
+            rows and _is_per_item(rows) and len(rows) == count for rows in given
+        ):
+            return self.of_items(range(count), count)
+        return self.of_items(range(first, first + count), total)
+
+    def of_channels(self, channels: range, total: int) -> "Values":
+        """Keep the numbers of some channels, in those values that have one for each of `total`."""
+        part = slice(channels.start, channels.stop)
+        kept: dict[str, Any] = {}
+        for name in _SCALING:
+            if (numbers := getattr(self, name)) and _length(numbers) == total:
+                is_per_item = _is_per_item(numbers)
+                kept[name] = tuple(row[part] for row in numbers) if is_per_item else numbers[part]
+        return self._replace(**kept)
+
+    def lengths(self) -> set[int]:
+        """Return the numbers of channels that the values are given for."""
+        return {_length(numbers) for name in _SCALING if (numbers := getattr(self, name))}
+
+    def for_channels(self, count: int, *, undo: bool) -> ChannelValues:
+        """Return the numbers for `count` channels. `undo` reverses a normalisation."""
+        pad = ZEROS if isinstance(self.pad, str) else _spread("pad", self.pad, ZEROS, count)
+        if self.mean is None and self.std is None:
+            scale = _spread("scale", self.scale, ONES, count)
+            return ChannelValues(ZEROS, scale, _spread("bias", self.bias, ZEROS, count), pad)
+        mean, std = _spread("mean", self.mean, ZEROS, count), _spread("std", self.std, ONES, count)
+        if undo:
+            return ChannelValues(ZEROS, std, mean, pad)
+        scale = tuple([1 / each for each in std]) if type(std) is tuple else 1 / std
+        return ChannelValues(mean, scale, ZEROS, pad)
+
+
+NO_VALUES = Values()
+VALUE_NAMES = frozenset(Values._fields)
+
+
+def split_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the keywords that shape a plan, and those that are Values."""
+    shaping = {name: value for name, value in keywords.items() if name not in VALUE_NAMES}
+    return shaping, {name: value for name, value in keywords.items() if name in VALUE_NAMES}
 
 
 def with_displaced(changes: dict[str, Any]) -> dict[str, Any]:
     """Add to some changes that a new `scale` or `bias` ends `mean` and `std`, and the reverse."""
-    for given, displaced in (
-        (("scale", "bias"), ("mean", "std")),
-        (("mean", "std"), ("scale", "bias")),
-    ):
-        if any(changes.get(name) is not None for name in given):
-            changes = dict.fromkeys(displaced) | changes
+    if changes.get("scale") is not None or changes.get("bias") is not None:
+        return {"mean": None, "std": None} | changes
+    if changes.get("mean") is not None or changes.get("std") is not None:
+        return {"scale": None, "bias": None} | changes
     return changes
 
 
-def per_channel(name: str, values: Numbers | None, default: float, count: int) -> Four:
-    """Return four values, of which the first `count` are the channels'."""
-    if values is None or len(values) == 1:
-        return (default if values is None else values[0],) * 4
-    if len(values) != count:
-        remedy = (
-            f"or {count}, or choose the channels with channels=" if 1 < count <= 4 else "for all"
-        )
-        raise BadValueError(
-            f"{name} has {len(values)} values but there are {count} channels. Give one value "
-            f"{remedy}."
-        )
-    return (*values, *(default,) * (4 - count))
+def flat(numbers: Numbers | None) -> tuple[float, ...]:
+    """Return all the numbers of an option, for whichever item."""
+    if numbers and _is_per_item(numbers):
+        return tuple([each for row in numbers for each in row])
+    return numbers or ()
 
 
-def _colour(value: Any) -> Numbers:
-    """Return a name, a grey or an RGB as three numbers. Whole numbers above 1 count to 255."""
-    colour = rgba_of(value) if isinstance(value, str) else checks.numbers("background", value)
-    if not isinstance(value, str) and max(colour) > 1:
-        if max(colour) > 255 or any(each % 1 for each in colour):
-            raise BadValueError(
-                f"background is {value!r}; expected numbers from 0 to 1, or whole ones up to 255."
-            )
-        colour = tuple(each / 255 for each in colour)
-    if len(colour) == 2 or colour[3:] not in ((), (1,)) or min(colour) < 0:
+def _is_per_item(numbers: Numbers) -> bool:
+    return type(numbers[0]) is tuple
+
+
+def _length(numbers: Numbers) -> int:
+    return len(numbers[0] if _is_per_item(numbers) else numbers)
+
+
+def _spread(name: str, numbers: Numbers | None, default: Numbers, count: int) -> Any:
+    """Return four numbers for a group of channels, or an array of (items, groups, 4)."""
+    if numbers is None:
+        return default
+    is_per_item, length = _is_per_item(numbers), _length(numbers)
+    if length not in (1, count):
+        remedy = f"or {count}, or choose the channels with channels=" if count > 1 else "for all"
         raise BadValueError(
-            f"background is {value!r}; expected an opaque colour: a name, a grey, or red, green "
-            "and blue."
+            f"{name} has {length} values but there are {count} channels. Give one value {remedy}."
+            + " For one value for each item, give the shape (N, 1)." * (not is_per_item)
         )
-    return (colour * 3)[:3]
+    if not is_per_item and length <= 4:
+        return numbers * 4 if length == 1 else numbers + default[length:]
+    rows = np.array(numbers, ndmin=2)
+    spread = np.full((len(rows), -(-count // 4) * 4), default[0])
+    spread[:, :count] = rows
+    return spread.reshape(len(rows), -1, 4)
+
+
+def _numbers(name: str, value: Any, *, finite: bool = True) -> Numbers:
+    if type(value) is float and math.isfinite(value):
+        return (value,)
+    value = value.tolist() if hasattr(value, "tolist") else value
+    listed = value if isinstance(value, list | tuple) else (value,)
+    if listed and finite and isinstance(listed[0], list | tuple | np.ndarray):
+        rows = tuple([_numbers(name, row) for row in listed])
+        if len(set(map(len, rows))) > 1 or any(map(_is_per_item, rows)):
+            raise BadValueError(f"{name} is no table of numbers; expected (N, C) or (N, 1).")
+        return rows
+    if not listed:
+        raise BadValueError(f"{name} has 0 values; expected one, or one per channel.")
+    return tuple([checks.number(name, each, finite=finite) for each in listed])
+
+
+def _pad(name: str, value: Any) -> Numbers | str:
+    if isinstance(value, str):
+        return checks.one_of(name, value, PAD_MODES)  # type: ignore[no-any-return]
+    return _numbers(name, value, finite=False)
+
+
+def _colour(name: str, value: Any) -> Numbers:
+    """Return a name, a grey or an RGB as three numbers, by the rule of a Palette's colours."""
+    colour = value
+    if not isinstance(value, str):
+        checks.numbers(name, value)
+        colour = np.ravel(value.tolist() if hasattr(value, "detach") else value)
+        colour = colour.repeat(3) if len(colour) == 1 else colour
+    try:
+        *rgb, alpha = rgba_rows([colour])[0].tolist()
+    except BadValueError as error:
+        raise BadValueError(f"{name} is {value!r}. {error}") from None
+    if alpha != 1:
+        raise BadValueError(f"{name} is {value!r}; expected an opaque colour.")
+    return tuple(rgb)
+
+
+def _sigma(name: str, value: Any) -> float:
+    if (sigma := checks.number(name, value)) < 0:
+        raise BadValueError(f"{name} is {value!r}; expected a sigma of 0 or more pixels.")
+    if sigma > MOST_SIGMA:
+        raise LimitError(f"{name} is {value!r}; the limit is {MOST_SIGMA:,} pixels.")
+    return sigma
+
+
+_CHECKS: dict[str, Any] = {"pad": _pad, "background": _colour, "blur": _sigma}

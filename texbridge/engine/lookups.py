@@ -9,6 +9,7 @@ import numpy as np
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import Lut
 from texbridge.engine import units
+from texbridge.engine.software.gradients import packed_gradient
 from texbridge.engine.spec import Look
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.gl import constants as GL
@@ -25,13 +26,15 @@ class Lookup(NamedTuple):
     uniforms: Uniforms = ()
     table: Buffer | None = None
     cube: Texture | None = None
-    wide_range: bool = False  # Whether a colormap's range cannot be meant for values in 0..1.
+    range: tuple[float, float] | None = None  # A colormap's, unless it is automatic.
 
-    def bind(self, device: Device) -> None:
+    def bind(self, device: Device) -> Uniforms:
+        """Bind the tables, and return the uniforms that go with them."""
         if self.table:
             self.table.bind_texels(units.TABLE)
         if self.cube:
             textures.bind_for_reading(device, units.SECOND_TABLE, self.cube)
+        return self.uniforms
 
 
 NO_LOOKUP = Lookup(Look())
@@ -117,21 +120,13 @@ def _of_texture(device: Device, lut: moderngl.Texture3D) -> Lookup:
     return Lookup(_lut_look(False, "trilinear", True), uniforms, cube=texture)
 
 
-def _packed(colours: np.ndarray) -> np.ndarray:
-    """Return an opaque gradient as glsl/software/packed_gradient.glsl reads it."""
-    levels = np.rint(colours[:, :3].astype(np.float64) * (2**21 - 1)).astype(np.uint32)
-    start, end = levels[:-1], levels[1:]
-    low_bits = (end & 1023) @ np.array([1, 2**10, 2**20], np.uint32)
-    return np.column_stack([start << 11 | end >> 10, low_bits])
-
-
 def _upload_colours(device: Device, lut: Colormap | Palette) -> tuple[Buffer, bool, bool]:
     """Return the table, whether it has transparency, and whether it is packed."""
     colours, has_alpha = lut.colours, bool((lut.colours[:, 3] < 1).any())
     is_packed = isinstance(lut, Colormap) and not has_alpha and device.tuning.software
     if isinstance(lut, Colormap):
         colours = np.hstack([colours[:, :3] * colours[:, 3:], colours[:, 3:]])
-    table = _packed(colours) if is_packed else _entries(colours)
+    table = packed_gradient(colours) if is_packed else _entries(colours)
     return _upload(device, table), has_alpha, is_packed
 
 
@@ -145,11 +140,7 @@ def _of_colours(device: Device, lut: Colormap | Palette) -> Lookup:
     if isinstance(lut, Palette):
         return Lookup(Look("palette", defines, len(lut), has_alpha), (last,), table)
     look = Look("colormap", defines, 0, has_alpha, lut.sigmoid, isinstance(lut.range, str))
-    if isinstance(lut.range, str):
-        return Lookup(look, (last,), table)
-    start, end = lut.range
-    uniforms = last, ("rangeStart", start), ("halfRangeSpan", end / 2 - start / 2)
-    return Lookup(look, uniforms, table, None, max(abs(start), abs(end)) >= 2 and not lut.sigmoid)
+    return Lookup(look, (last,), table, None, None if isinstance(lut.range, str) else lut.range)
 
 
 def _uploaded_luts(_: Device) -> weakref.WeakKeyDictionary[Lut, Lookup]:

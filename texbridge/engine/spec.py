@@ -4,17 +4,18 @@ Both directions use these words. A Spec is frozen, and holds nothing that change
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from texbridge.engine import units
-from texbridge.engine.elements import Element
+from texbridge.engine.pixels import Pixels
+from texbridge.engine.store import Store, row_order
 from texbridge.errors import LimitError
-from texbridge.gl.buffer import TEXEL_BYTES, round_up
+from texbridge.geometry.arithmetic import Size
+from texbridge.gl.buffer import TEXEL_BYTES
 from texbridge.gl.kernel import Uniforms
 from texbridge.gl.shader_source import Defines
 from texbridge.gl.tuning import Tuning
-
-Size = tuple[int, int]
 
 GREY, ZERO, ONE = 4, 5, 6  # What a swizzle can name besides a pixel's own channels.
 MOST_CHANNELS = 32768
@@ -30,39 +31,9 @@ class Hardware(NamedTuple):
 
     tuning: Tuning
     largest_range: int = 2**27 - 512  # The bytes of a buffer that a shader can write at once.
-    textures: int = 12  # The source textures that one dispatch can read.
+    textures: int = 11  # The source textures that one dispatch can read.
     alignment: int = 256  # Where in a buffer such a range can start.
-
-
-class Pixels(NamedTuple):
-    """All that a plan needs to know of a source.
-
-    `storage` is "texture", "texture array", "interleaved" or "planar". A source with another one
-    brings its own `defines` and `uniforms`, and names its shader file in SOURCE_GLSL.
-    """
-
-    storage: str
-    size: Size
-    layers: int
-    channels: int
-    element: Element
-    from_gl: bool = False  # Then `origin` says which row is stored first.
-    srgb: bool = False
-    stride: int = 0  # The elements from one pixel to the next, in a buffer or in a copy there.
-    is_copied: bool = False  # Whether llvmpipe should read it through copies of its bands.
-    alpha: str | None = None  # What a file or an image says its fourth channel is.
-    defines: Defines = ()
-    uniforms: Uniforms = ()
-    read_as: str = ""  # For error messages.
-
-
-def row_order(height: int, flipped: bool) -> tuple[int, int]:
-    """Return where a picture's top row is stored, and the step to the next."""
-    return (height - 1, -1) if flipped else (0, 1)
-
-
-def stored_rows(rows: range, height: int, flipped: bool) -> range:
-    return range(height - rows.stop, height - rows.start) if flipped else rows
+    downloads_boxes: bool = True  # Whether a part of a texture can be copied to a buffer.
 
 
 class Fetch(NamedTuple):
@@ -72,7 +43,7 @@ class Fetch(NamedTuple):
     channels: range
     flipped: bool = False  # Whether the bottom row is stored first.
     textures: int = 1  # More than one gives each output item a texture of its own.
-    shares_picture: bool = False  # Whether all output items are made from one layer.
+    shares_picture: bool = False  # Whether all output items are made from one item of the source.
     depth: tuple[str, tuple[float, float]] | None = None  # A projection, and depthEnds.
     decode_srgb: bool = False
     alpha: str = "data"
@@ -86,20 +57,31 @@ class Fetch(NamedTuple):
         return -(-len(self.channels) // 4)
 
     @property
-    def _skipped(self) -> int:
-        """A pixel of up to four interleaved channels is read whole, and the first ones dropped."""
-        is_whole = self.pixels.channels <= 4 and self.pixels.storage != "planar"
-        return self.channels.start if is_whole else 0
+    def _bands(self) -> Sequence[int]:
+        """The stored channels that are read."""
+        return self.pixels.bands[self.channels.start : self.channels.stop]
+
+    @property
+    def _reads_whole(self) -> bool:
+        """A pixel of up to four interleaved channels is read whole, and then put in order."""
+        return self.pixels.stored_channels <= 4 and self.pixels.storage != "planar"
+
+    @property
+    def lanes(self) -> Sequence[int]:
+        """Where each channel of a group lies in the four values that are read for it."""
+        return self._bands if self._reads_whole else range(4)
 
     def defines(self, copied: bool = False) -> Defines:
         """With `copied`, a texture's copy in a buffer is read in its place."""
-        pixels, skipped = self.pixels, self._skipped
+        pixels, first_four, order = self.pixels, self._bands[:4], self.lanes
         return (
             *pixels.element.defines("SOURCE"),
             *self._storage_defines("interleaved" if copied else pixels.storage, copied),
             ("SOURCE_UNIT", units.SOURCE_LIST if self.textures > 1 else units.SOURCE),
-            ("SOURCE_CHANNELS", min(skipped + len(self.channels), 4)),
-            ("SOURCE_SWIZZLE", "rgbaaaa"[skipped : skipped + 4]),
+            ("SOURCE_CHANNELS", max(order) + 1 if self._reads_whole else len(first_four)),
+            ("SOURCE_SWIZZLE", "".join("rgba"[band] for band in order).ljust(4, "a")),
+            ("CHANNELS", len(first_four)),
+            ("STATED_WHITE", pixels.white not in (None, pixels.element.one or 1)),
             ("SOURCE_FINITE", self._is_finite),
             ("DEPTH", self.depth[0].upper() if self.depth else 0),
             ("DECODE_SRGB", self.decode_srgb),
@@ -127,13 +109,18 @@ class Fetch(NamedTuple):
             )
         if storage not in ("interleaved", "planar"):
             return pixels.defines
-        stride, itemsize = pixels.stride, pixels.element.dtype.itemsize
+        stride, itemsize, bands = pixels.stride, pixels.element.dtype.itemsize, self._bands
         # A group of channels starts a multiple of four into a wide pixel, unless some are skipped.
-        start = 0 if stride <= 4 else 1 if self.channels.start else 4
+        start = 0 if stride <= 4 else 1 if bands[0] else 4
         quad = 4 if copied else math.gcd(4, pixels.size[0])
+        offsets = [0, 1, 2, 3]
+        if not self._reads_whole:
+            offsets[: len(bands[:4])] = (band - bands[0] for band in bands[:4])
         return (
             ("SOURCE_GLSL", "lib/source_buffer.glsl"),
             ("SOURCE_PLANAR", storage == "planar"),
+            ("SCATTERED", storage == "planar" or offsets != [0, 1, 2, 3]),
+            ("BAND_OFFSETS", ",".join(map(str, offsets))),
             ("SOURCE_STRIDE", min(stride, 5)),
             ("PIXEL_ALIGNMENT", math.gcd(TEXEL_BYTES, stride * itemsize, start * itemsize)),
             ("QUAD_ALIGNMENT", math.gcd(TEXEL_BYTES, quad * stride * itemsize)),
@@ -143,7 +130,9 @@ class Fetch(NamedTuple):
         pixels = self.pixels
         return (
             ("sourceSize", pixels.size),
+            ("sourceCorner", pixels.corner),
             ("sourceRows", row_order(pixels.size[1], self.flipped)),
+            ("sourceWhite", pixels.white or 1),
             ("layerStep", int(not self.shares_picture)),
             ("groupCount", self.groups),
             ("depthEnds", self.depth[1] if self.depth else (0, 0)),
@@ -154,19 +143,19 @@ class Fetch(NamedTuple):
     def first_element(self) -> int:
         """Where the first channel that is read lies in a buffer."""
         plane = math.prod(self.pixels.size) if self.pixels.storage == "planar" else 1
-        return (self.channels.start - self._skipped) * plane
+        return 0 if self._reads_whole else self._bands[0] * plane
 
     def addresses(self) -> Uniforms:
         """Return the uniforms that find pixels in the source's own buffer, if it has one."""
         pixels = self.pixels
-        if pixels.storage not in ("interleaved", "planar"):
+        if not pixels.in_buffer:
             return ()
         (width, height), is_planar = pixels.size, pixels.storage == "planar"
-        layer = width * height * (pixels.channels if is_planar else pixels.stride)
-        nbytes = pixels.layers * layer * pixels.element.dtype.itemsize
+        item = width * height * (pixels.stored_channels if is_planar else pixels.stride)
+        nbytes = pixels.items * item * pixels.element.dtype.itemsize
         return (
             ("sourceFirst", self.first_element),
-            ("sourceLayerStride", layer),
+            ("sourceLayerStride", item),
             ("sourceRowStride", width * pixels.stride),
             ("sourcePixelStride", pixels.stride),
             ("sourcePlaneStride", width * height if is_planar else 1),
@@ -193,11 +182,23 @@ class Sample(NamedTuple):
     float32_nearest: bool = False  # Whether "nearest" breaks ties as PyTorch does.
     two_pass: bool = False  # Whether 8-bit rows are rounded even without antialiasing.
     intermediate_size: Size = (0, 0)  # For "bilinear_twice".
+    projective: bool = False  # Whether regions may be sheared, or in perspective.
+    remap_bytes: int = 0  # Of each coordinate, where a buffer gives the positions.
+    blurs: bool = False
+    picks_winner: bool = False  # Whether overlaps take one region's value, and not the average.
+
+    @property
+    def has_table(self) -> bool:
+        return self.regions in ("list", "paste")
 
     def defines(self) -> Defines:
         return (
             ("ANTIALIAS", self.antialias),
-            ("REGION_TABLE", self.regions in ("list", "paste")),
+            ("REGION_TABLE", self.has_table),
+            ("PASTES", self.regions == "paste"),
+            ("PROJECTIVE", self.projective),
+            ("REMAP_BYTES", self.remap_bytes),
+            ("WHOLE_NUMBERS", self.picks_winner),
             ("ROUND_8BIT", self.round_8bit),
             ("ISOLATE", self.isolate),
             ("PAD_MODE", self.pad_mode.upper()),
@@ -224,8 +225,13 @@ class Shade(NamedTuple):
 
     to_tensor: bool
     swizzle: tuple[int, ...]
-    double: bool = False
     is_scaled: bool = False  # Whether any scale, bias, mean or std is given, whatever its value.
+    values: str = "uniforms"  # Or "table", or "item table" where each item has its own.
+    # What is subtracted from a source of more than 24 bits before it becomes float32: an origin
+    # from the "table", or its "lowest" value. See glsl/lib/wide_reads.glsl.
+    origin: str | None = None
+    exact: bool = False  # Whether the result needs more than 24 bits; see lib/exact_sink.glsl.
+    logits: bool = False
     grey_weights: tuple[float, ...] = (0, 0, 0)
     look: Look = Look()
     transfer: str | None = None
@@ -233,8 +239,10 @@ class Shade(NamedTuple):
     over_background: bool = False
     masked: bool = False  # By a mask that has been resized to the target.
     item_masks: Size | None = None  # In a paste, the size of the mask that each batch item has.
+    mask_logits: bool = False  # Whether those masks go through a sigmoid.
     is_mask: bool = False  # Whether the output is itself a mask, whose pasted regions join.
     blends: bool = False  # Whether an opacity or a mask applies.
+    cuts_out: bool = False  # Whether what is not covered becomes transparent.
     compose: str = "replace"  # Or "mix" or "over"; see glsl/lib/compose.glsl.
     dither_levels: tuple[int, int] = (0, 0)  # Of red and blue, and of green.
 
@@ -242,7 +250,11 @@ class Shade(NamedTuple):
         look = self.look
         return (
             ("TO_TENSOR", self.to_tensor),
-            ("DOUBLE", self.double),
+            ("VALUE_TABLE", self.values != "uniforms"),
+            ("SCALES_EARLY", self.values == "item table" and not self.to_tensor),
+            ("ORIGIN", self.origin.upper() if self.origin else 0),
+            ("LOGITS", self.logits),
+            ("CUTS_OUT", self.cuts_out),
             ("SWIZZLE", ",".join(map(str, [*self.swizzle, ZERO, ZERO, ZERO][:4]))),
             ("LOOKUP", look.kind.upper() if look.kind else 0),
             ("SIGMOID", look.sigmoid),
@@ -255,96 +267,12 @@ class Shade(NamedTuple):
             ("BACKGROUND", self.over_background),
             ("MASKED", self.masked),
             ("ITEM_MASKS", self.item_masks is not None),
+            ("MASK_LOGITS", self.mask_logits),
             ("IS_MASK", self.is_mask),
             ("BLENDS", self.blends),
             ("COMPOSE", self.compose.upper()),
             ("DITHER_LEVELS", self.dither_levels[0]),
             ("DITHER_GREEN_LEVELS", self.dither_levels[1]),
-        )
-
-
-class Store(NamedTuple):
-    """Where the pixels go, and in what form.
-
-    `kind` is "buffer" for pictures that stay in one, "image" for a texture that the shader stores
-    to, and "upload" for a texture that is written through a buffer.
-    """
-
-    kind: str
-    size: Size
-    channels: int  # That are written.
-    element: Element
-    row_length: int  # The pixels from one row of the buffer to the next.
-    all_channels: int  # That the buffer holds.
-    first_channel: int = 0
-    planar: bool = False
-    flipped: bool = False  # Whether the bottom row is stored first.
-    corner: Size = (0, 0)  # The texture's texel at which the picture's stored rows start.
-    image_layout: str = ""
-    holds_all: bool = False  # An upload's buffer takes the whole picture, not a band at a time.
-    wants_straight: bool = False  # Whether a premultiplied colour must be divided by its alpha.
-    drops_padding: bool = False  # The kernel pads rows to `row_length`, but the tensor does not.
-
-    @property
-    def is_wide(self) -> bool:
-        return self.channels > 4
-
-    @property
-    def row_bytes(self) -> int:
-        """Of one row, in all channels."""
-        return self.row_length * self.all_channels * self.element.dtype.itemsize
-
-    def with_padded_rows(self) -> "Store":
-        """Return this store with rows of whole quads, if that lets threads store whole words."""
-        padded = self._replace(row_length=round_up(self.size[0], 4), drops_padding=True)
-        return padded if self.shares_words and not padded.shares_words else self
-
-    @property
-    def _is_dense(self) -> bool:
-        return not self.planar and self.channels == self.all_channels <= 4
-
-    @property
-    def _holds_quads(self) -> bool:
-        return self.row_length % 4 == 0 and (self.planar or self._is_dense)
-
-    @property
-    def _holds_words(self) -> bool:
-        return self._is_dense and self.channels * self.element.dtype.itemsize % 4 == 0
-
-    @property
-    def shares_words(self) -> bool:
-        """Whether two threads write parts of one word, which only an image can do."""
-        return self.element.dtype.itemsize < 4 and not (self._holds_quads or self._holds_words)
-
-    @property
-    def least_run(self) -> int:
-        """The neighbours that one thread has to make, so as to store whole words."""
-        is_narrow = self.element.dtype.itemsize < 4 and not self._holds_words
-        return 4 if self.kind != "image" and is_narrow and self._holds_quads else 1
-
-    def defines(self, run: int) -> Defines:
-        """For a kernel whose threads store `run` neighbours at a time."""
-        common = (
-            *self.element.defines("SINK"),
-            ("RUN", run),
-            ("SINK_WIDE", self.is_wide),
-            ("SINK_STRAIGHT", self.wants_straight),
-        )
-        if self.kind == "image":
-            return (
-                *common,
-                ("SINK_GLSL", "lib/sink_image.glsl"),
-                ("IMAGE_LAYOUT", self.image_layout),
-                ("IMAGE_TYPE", f"{self.element.glsl_prefix}image2D"),
-                ("IMAGE_TEXEL", f"{self.element.glsl_prefix}vec4"),
-            )
-        in_quads = run == 4 and self._holds_quads
-        return (
-            *common,
-            ("SINK_GLSL", "lib/sink_quads.glsl" if in_quads else "lib/sink_pixels.glsl"),
-            ("SINK_CHANNELS", min(self.channels, 4)),
-            ("SINK_PLANAR", self.planar),
-            ("SINK_WORDS", self._holds_words),
         )
 
 
@@ -354,3 +282,32 @@ class Spec(NamedTuple):
     shade: Shade
     store: Store
     hardware: Hardware
+    region: tuple[float, ...] = ()  # Where it is fixed, its row; see regions.py.
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether nothing but scale and bias changes a value that was stored."""
+        fetch, shade = self.fetch, self.shade
+        is_prepared = fetch.depth or fetch.decode_srgb or fetch.flatten or fetch.alpha != "data"
+        return not (is_prepared or shade.look.kind or shade.transfer or self.sample.argmax)
+
+    def defines(self, copied: bool = False) -> Defines:
+        """Return the settings of all stages but the last."""
+        fetch, shade = self.fetch, self.shade
+        # Stored bits can go to the output as they are only if no arithmetic is done on the way.
+        is_moved = (
+            shade.exact
+            and self.is_linear
+            and not (GREY in shade.swizzle or fetch.border == "constant" or self.sample.blurs)
+            and fetch.pixels.white in (None, fetch.pixels.element.one or 1)
+            and (fetch.pixels.in_buffer or fetch.pixels.element.is_integer)
+        )
+        return (
+            *units.DEFINES,
+            *fetch.defines(copied),
+            *self.sample.defines(),
+            *shade.defines(),
+            ("EXACT_SINK", shade.exact),
+            ("EXACT_SOURCE", is_moved),
+            ("EXACT_SCALE", shade.exact and shade.is_scaled),
+        )

@@ -1,23 +1,20 @@
-"""The options that decide a tensor's size and where the picture lies in it.
-
-A region goes through three steps, each optional: it gets a `margin`, it is resized, and it is
-cropped or padded to the tensor's size. They are only arithmetic here: a conversion does all three
-at once.
-"""
+"""The options that decide a tensor's size and where the picture lies in it, and their steps."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from texbridge import checks
 from texbridge.errors import BadValueError
-from texbridge.geometry.resize_rules import BOX_RULES, RULES, Sides, by_short_side
-from texbridge.geometry.resize_rules import Size as Size
+from texbridge.geometry import steps
+from texbridge.geometry.arithmetic import Box, Size
+from texbridge.geometry.rules import MARGINS, SIZE_RULES, ratio_inside
+from texbridge.geometry.steps import Sides, Step
 
 FITS = ("stretch", "letterbox", "crop", "pad", "crop_or_pad")
-
-Window = tuple[float, float, float, float]  # x, y, width and height, in a region's own pixels
+FLIPS = (None, "horizontal", "vertical", "both")
 
 _UNSCALED_FITS = ("pad", "crop_or_pad")
 _Rounding = Callable[[float], int]
@@ -25,22 +22,9 @@ _CROP_ROUNDINGS: dict[str, _Rounding] = {"floor": math.floor, "even": round}
 _RESIZE_ROUNDINGS: dict[str, _Rounding] = {"nearest": round, "down": math.floor, "up": math.ceil}
 
 
-class Placement(NamedTuple):
-    """Where a region of the source lies in its tensor.
-
-    `window` is scaled onto the box of `resized` tensor pixels that starts at `offset`, and the rest
-    of the tensor is padding. In a crop the offset is negative.
-    """
-
-    size: Size
-    offset: tuple[int, int]
-    resized: Size
-    window: Window
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Fitting:
-    """The size options of a `Transform`, and their arithmetic.
+    """The geometric options of a `Transform`.
 
     Every field has a plain default, which also serves pickles that were made before the field.
     """
@@ -59,6 +43,7 @@ class Fitting:
     align_corners: bool = False
     align_long_axis: bool = False
     margin: str | None = None
+    flip: str | None = None
 
     def __post_init__(self) -> None:
         self._check_values()
@@ -68,9 +53,10 @@ class Fitting:
         checks.one_of("fit", self.fit, FITS)
         checks.one_of("anchor", self.anchor, ("centre", "top_left"))
         checks.one_of("crop_rounding", self.crop_rounding, _CROP_ROUNDINGS)
-        checks.one_of("resize_rule", self.resize_rule, RULES)
+        checks.one_of("resize_rule", self.resize_rule, SIZE_RULES)
         checks.one_of("resize_rounding", self.resize_rounding, _RESIZE_ROUNDINGS)
-        checks.one_of("margin", self.margin, (None, "square", "zoedepth"))
+        checks.one_of("margin", self.margin, (None, *MARGINS))
+        checks.one_of("flip", self.flip, FLIPS)
         fields = vars(self)
         for name in ("align_corners", "align_long_axis"):
             fields[name] = checks.flag(name, fields[name])
@@ -86,7 +72,7 @@ class Fitting:
 
     def _check_combination(self) -> None:
         resize, size, fit = self.resize, self.size, self.fit
-        by_short = isinstance(resize, int) and self.resize_rule not in BOX_RULES
+        by_short = isinstance(resize, int) and SIZE_RULES[self.resize_rule].is_by_short_side
         if self.max_side is not None and not (by_short and self.max_side >= min(self._box)):
             raise BadValueError(
                 f"max_side={self.max_side} needs resize= to give a short side up to that."
@@ -129,7 +115,7 @@ class Fitting:
         def scaled(length: int, axis: int) -> int:
             return max(round(length * new_size[axis] / (self.size or new_size)[axis]), 1)
 
-        if isinstance(self.resize, tuple) or self.resize_rule in BOX_RULES:
+        if isinstance(self.resize, tuple) or not SIZE_RULES[self.resize_rule].is_by_short_side:
             return {"resize": (scaled(self._box[0], 0), scaled(self._box[1], 1))} | changes
         lengths = {"resize": self.resize, "max_side": self.max_side}
         return {
@@ -138,65 +124,63 @@ class Fitting:
             if length
         } | changes
 
-    @property
-    def is_plain_stretch(self) -> bool:
-        """Whether each whole region just fills the tensor, where `fixed_size` gives a size."""
-        others = self.resize or self.resize_multiple or self.margin or self.align_corners
-        return self.fit == "stretch" and not others
-
-    def fixed_size(self, offered: Size | None) -> Size | None:
-        """Return the size that the tensor has whatever the source, if there is one.
+    def steps(self, offered: Size | None = None) -> list[Step]:
+        """Return the steps from a region to its tensor.
 
         `offered` serves where the options give no size. It is the size of `out=`, for example.
         """
-        if self.fit == "letterbox" and self.multiple_of and self.size:
-            return None
-        size = self._target(offered)
+        target = self._target(offered)
+        found: list[Step] = []
+        if self.align_long_axis:
+            found.append(partial(steps.turn, self.turns))
+        if self.margin:
+            found.append(partial(steps.frame, self.with_margin))
+        resize = steps.resize_between_corners if self.align_corners else steps.resize
+        rule = self._stretched if self.fit == "stretch" else self._resized
+        found.append(partial(resize, partial(rule, target)))
+        if self.fit != "stretch":
+            found.append(partial(steps.frame, partial(self._window, target)))
+        if self.flip:
+            found.append(partial(steps.flip, self.flip))
+        return found
+
+    def only_stretches(self, offered: Size | None) -> bool:
+        """Say whether no step looks at the region's size, so that they take arrays of sizes too."""
+        others = self.margin or self.align_corners or self.align_long_axis
+        return self.fit == "stretch" and not others and self._target(offered) is not None
+
+    def fixed_size(self, offered: Size | None) -> Size | None:
+        """Return the size that the tensor has whatever the source, if there is one."""
+        size = None if self._follows_picture else self._target(offered)
         if size is None and isinstance(self.resize, tuple) and self.resize_rule is None:
-            return self.placement(1, 1, None).size
+            return self._around(self._resized(None, 1, 1))
         return size
 
-    def placement(self, width: float, height: float, offered_size: Size | None) -> Placement:
-        """Return where a region of `width` × `height` source pixels lies in its tensor."""
-        window = self.canvas(width, height)
-        size = self._target(offered_size)
-        resized = self._resized(window[2], window[3], size)
-        if size is None or (self.fit == "letterbox" and self.multiple_of and self.size):
-            size = self._around(resized)
-        if self.fit == "stretch":
-            resized = size
-        elif self.fit in ("crop", "pad"):
-            self._check_fits(resized, size)
-        if self.align_corners:
-            x, width = _aligned(window[0], window[2], resized[0])
-            y, height = _aligned(window[1], window[3], resized[1])
-            window = x, y, width, height
-        offset = self._offset(size[0], resized[0]), self._offset(size[1], resized[1])
-        return Placement(size, offset, resized, window)
-
-    def rotates(self, width: Any, height: Any) -> Any:
-        """Say whether a region is first rotated 90° clockwise. It takes arrays as well."""
+    def turns(self, width: float, height: float) -> bool:
+        """Say whether a region is first rotated 90° clockwise."""
         across, down = self.size or self._box
-        return self.align_long_axis & ((width - height) * (across - down) < 0)
+        return self.align_long_axis and (width - height) * (across - down) < 0
 
-    def canvas(self, width: float, height: float) -> Window:
-        """Return the region with its margin: the picture that is resized."""
+    def with_margin(self, width: float, height: float) -> Box:
+        """Return the picture that is resized, in the region's own pixels."""
         if self.margin is None:
             return 0, 0, width, height
-        if self.margin == "zoedepth":
-            left, top = (int(math.sqrt(side / 2) * 3) for side in (width, height))
-            return -left, -top, width + 2 * left, height + 2 * top
-        side = max(width, height)
-        if self.anchor == "top_left":
-            return 0, 0, side, side
-        return -((side - width) // 2), -((side - height) // 2), side, side
+        return MARGINS[self.margin](width, height, self.anchor == "centre")
+
+    @property
+    def resizes_twice(self) -> bool:
+        return SIZE_RULES[self.resize_rule].first_sides is not None
 
     def intermediate_size(self, width: float, height: float) -> Size | None:
-        """Return the size after the first of two resizes, where the reference makes two."""
-        if self.resize_rule != "donut":
-            return None
-        first = by_short_side(width, height, self._box, None)
-        return None if first in ((width, height), self._resized(width, height, None)) else first
+        """Return the size after the first of two resizes, unless either changes nothing."""
+        rule = SIZE_RULES[self.resize_rule].first_sides
+        first = rule and rule(width, height, self._box, None)
+        return None if first in ((width, height), self._resized(None, width, height)) else first
+
+    @property
+    def _follows_picture(self) -> bool:
+        """Whether a letterbox is padded only up to the next multiple."""
+        return self.fit == "letterbox" and bool(self.multiple_of and self.size)
 
     @property
     def _box(self) -> Size:
@@ -210,21 +194,33 @@ class Fitting:
             _multiples(size, self.multiple_of, math.ceil) if self.multiple_of else size
         )
 
-    def _resized(self, width: float, height: float, size: Size | None) -> Size:
+    def _stretched(self, size: Size | None, width: float, height: float) -> Size:
+        return size or self._around(self._resized(None, width, height))
+
+    def _resized(self, size: Size | None, width: float, height: float) -> Size:
         """Return the size that the whole region is scaled to, before any crop or padding."""
         sides: Sides = width, height
         if isinstance(self.resize, tuple) and self.resize_rule is None:
             sides = self.resize
         elif self.resize is not None:
-            sides = RULES[self.resize_rule](width, height, self._box, self.max_side)
+            sides = SIZE_RULES[self.resize_rule].sides(width, height, self._box, self.max_side)
         elif size is not None and self.fit == "letterbox":
-            ratio = min(size[0] / width, size[1] / height)
+            ratio = ratio_inside(width, height, size)
             sides = width * ratio, height * ratio
         elif size is not None and self.fit == "crop":
             across, down = int(size[1] * width / height), int(size[0] * height / width)
             sides = max(size[0], across), max(size[1], down)
         rounding = _RESIZE_ROUNDINGS[self.resize_rounding]
         return _multiples(sides, self.resize_multiple or 1, rounding)
+
+    def _window(self, size: Size | None, width: Any, height: Any) -> Box:
+        """Return the tensor's box, in the pixels of the resized picture."""
+        if size is None or self._follows_picture:
+            size = self._around((width, height))
+        if self.fit in ("crop", "pad"):
+            self._check_fits((width, height), size)
+        left, top = -self._offset(size[0], width), -self._offset(size[1], height)
+        return left, top, left + size[0], top + size[1]
 
     def _around(self, resized: Size) -> Size:
         """Return the size of a tensor that follows the resized picture."""
@@ -264,11 +260,3 @@ def _multiples(sides: Sides, multiple: float, rounding: _Rounding) -> Size:
     """Round both sides to multiples, and never down to nothing."""
     across, down = rounding(sides[0] / multiple) or 1, rounding(sides[1] / multiple) or 1
     return int(across * multiple) or 1, int(down * multiple) or 1
-
-
-def _aligned(start: float, length: float, count: int) -> tuple[float, float]:
-    """Return the span whose `count` samples run from the first pixel's centre to the last one's."""
-    if length <= 1:
-        return start, length
-    step = (length - 1) / (count - 1) if count > 1 else 1
-    return start + (1 - step) / 2, step * count

@@ -1,7 +1,6 @@
-"""Regions of a source, and the mappings between a source and its tensor."""
+"""The geometry between a source and its tensor."""
 
-import itertools
-import operator
+import functools
 import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,198 +9,221 @@ from typing import Any, overload
 import numpy as np
 
 from texbridge import checks
-from texbridge.errors import BadTypeError, BadValueError, LimitError
-from texbridge.geometry.fitting import Size as Size
+from texbridge.errors import BadTypeError, BadValueError
+from texbridge.geometry import matrices, tiles
+from texbridge.geometry.arithmetic import Affine, Box, Rows, Size
+from texbridge.geometry.points import coordinates, projected, projected_boxes
+from texbridge.geometry.roi import first_of_run
+from texbridge.stored import Versioned
 
-Box = tuple[float, float, float, float]  # Left, top, right and bottom.
-Affine = tuple[float, float, float, float, float, float]  # A corner, a step across, a step down.
+# A mapping as a row of numbers: `affine`, `perspective` and `content`.
+AFFINE, PERSPECTIVE, CONTENT = slice(0, 6), slice(6, 9), slice(9, 13)
+NO_PERSPECTIVE = 1.0, 0.0, 0.0
 
-FARTHEST = 2.0**24  # The limit on a region's position and sides, in pixels.
-_LEAST = np.array([-FARTHEST, -FARTHEST, 0, 0, -FARTHEST])
-_MOST_TILES = 2**20
-
-
-class Versioned:
-    """Gives a frozen dataclass's pickle a format version. Fields that it lacks take defaults."""
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"version": 1, **vars(self)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        fields = checks.pickled_fields(type(self).__name__, state, 1)
-        for name in getattr(self, "__dataclass_fields__", fields):
-            vars(self)[name] = fields[name] if name in fields else getattr(type(self), name)
+_MATRIX_ENTRIES = [[2, 4, 0], [3, 5, 1], [7, 8, 6]]  # Where each lies in a row.
 
 
-@dataclass(frozen=True)
-class Roi(Versioned):
-    """A region of the source, in pixels from its top left.
+class _Projecting:
+    """What one mapping and a sequence do with coordinates. Item i goes through mapping i."""
 
-    It is rotated clockwise by `angle` degrees about its centre, and may reach outside the picture.
-    """
+    @property
+    def rows(self) -> Rows:
+        raise NotImplementedError
 
-    x: float
-    y: float
-    width: float
-    height: float
-    angle: float = 0.0
+    @property
+    def matrix(self) -> np.ndarray:
+        raise NotImplementedError
 
-    def __post_init__(self) -> None:
-        fields = vars(self)
-        x, y, width, height, angle = fields.values()
-        # Hundreds of regions can be made on each frame, so plain floats skip the conversion.
-        if not float is type(x) is type(y) is type(width) is type(height) is type(angle) or (
-            (x + y + width + height + angle) * 0 != 0
-        ):
-            fields.update({name: checks.number(f"Roi: {name}", fields[name]) for name in fields})
-            x, y, width, height, angle = fields.values()
-        if width < 1 / FARTHEST or height < 1 / FARTHEST:
-            raise BadValueError(
-                f"{self} is empty; expected a width and a height above 0. For a detector's boxes, "
-                "which may be empty, use Roi.from_xyxy()."
-            )
-        if max(abs(x), abs(y), width, height) > FARTHEST:
-            raise BadValueError(f"{self} passes the limit of {FARTHEST:,.0f} pixels.")
+    def _source_sizes(self, rank: int) -> Any:
+        raise NotImplementedError
 
-    @staticmethod
-    def from_xyxy(boxes: Any) -> np.ndarray:
-        """Return (left, top, right, bottom) boxes as an array of regions, for `roi=`.
+    def to_source(self, points: Any) -> np.ndarray:
+        """Map an array of (x, y) from the tensor to the source. Further columns pass unchanged."""
+        return projected(self.matrix, coordinates(points, 2, takes_more=True))
 
-            crops = tb.to_tensor(frame, size=(64, 64), roi=tb.Roi.from_xyxy([[0, 0, 9, 9]]))
+    def to_tensor(self, points: Any) -> np.ndarray:
+        """Map an array of (x, y) from the source to the tensor. Further columns pass unchanged."""
+        return projected(np.linalg.inv(self.matrix), coordinates(points, 2, takes_more=True))
 
-        An empty or inverted box keeps its place in the batch. Its crop is all padding, and nothing
-        is pasted back for it.
-        """
-        corners = _coordinates(boxes, 4)
-        sizes = np.maximum(corners[..., 2:] - corners[..., :2], 0)
-        return np.concatenate([corners[..., :2], sizes], axis=-1)
-
-    @staticmethod
-    def grid(source_size: Size, tile_size: Size | int, overlap: Size | int = 0) -> np.ndarray:
-        """Return an array of equal tiles that cover a picture of (width, height), row by row.
-
-        Neighbours overlap by at least `overlap` pixels. The last tile of a row or a column moves
-        back to end at the picture's edge. Only a tile larger than the picture reaches outside it.
-        """
-        sides = checks.picture_size("grid: source_size", source_size)
-        tile = checks.picture_size("grid: tile_size", _pair(tile_size))
-        shared = [checks.whole("grid: overlap", each) for each in _pair(overlap)]
-        if len(shared) != 2 or not all(0 <= s < t for s, t in zip(shared, tile, strict=True)):
-            raise BadValueError(
-                f"grid: overlap is {overlap!r}; expected at least 0, and less than the tile's "
-                f"{tile[0]}×{tile[1]}."
-            )
-        starts = [range(0, max(sides[n] - tile[n], 0), tile[n] - shared[n]) for n in (0, 1)]
-        if (len(starts[0]) + 1) * (len(starts[1]) + 1) > _MOST_TILES:
-            raise LimitError(f"grid: that makes more than {_MOST_TILES:,} tiles. Use larger ones.")
-        x, y = np.meshgrid(*([*starts[n], starts[n].stop] for n in (0, 1)))
-        return np.column_stack([x.ravel(), y.ravel(), np.full((x.size, 2), tile, np.float64)])
-
-
-_ROI_FIELDS = operator.attrgetter("x", "y", "width", "height", "angle")
-
-
-def _pair(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else (value, value)
-
-
-def region_array(roi: Any) -> tuple[np.ndarray, bool]:
-    """Return a `roi=` as rows of x, y, width, height and angle, and whether it is a list."""
-    if isinstance(roi, Roi):
-        return np.array([_ROI_FIELDS(roi)]), False
-    if isinstance(roi, list | tuple) and all(issubclass(kind, Roi) for kind in set(map(type, roi))):
-        fields = itertools.chain.from_iterable(map(_ROI_FIELDS, roi))
-        return np.fromiter(fields, np.float64, 5 * len(roi)).reshape(-1, 5), True
-    # Four bare numbers could as well be two corners, so they are not taken.
-    is_nested = isinstance(roi, list | tuple) and hasattr(roi[0], "__len__")
-    if not (is_nested or (hasattr(roi, "shape") and not np.isscalar(roi))):
-        raise BadTypeError(
-            f"roi is {reprlib.repr(roi)}; expected tb.Roi(x, y, width, height), a list of them, or "
-            "an (N, 4) or (N, 5) array. For boxes given by their corners, use tb.Roi.from_xyxy()."
-        )
-    given = _numbers(roi)
-    given = given.reshape(0, 4) if given.shape == (0,) else given
-    if given.ndim not in (1, 2) or given.shape[-1] not in (4, 5):
-        raise BadValueError(
-            f"roi has shape {given.shape}; expected (N, 4) or (N, 5): x, y, width, height, angle."
-        )
-    rows = np.zeros((given.size // given.shape[-1], 5))
-    rows[:, : given.shape[-1]] = given
-    is_valid = (rows <= FARTHEST) & (rows >= _LEAST)
-    if not is_valid.all():
-        index = int(is_valid.argmin()) // 5
-        raise BadValueError(
-            f"Region {index} is {rows[index].tolist()}; expected finite numbers up to "
-            f"{FARTHEST:,.0f}, and a width and a height that are not negative."
-        )
-    return rows, given.ndim == 2
+    def boxes_to_source(self, xyxy: Any, *, clip: bool = False) -> np.ndarray:
+        """Map (left, top, right, bottom) boxes to the upright source boxes that hold them."""
+        boxes = projected_boxes(self.matrix, coordinates(xyxy, 4, takes_more=True))
+        if clip:
+            boxes[..., :4] = boxes[..., :4].clip(0, np.tile(self._source_sizes(boxes.ndim), 2))
+        return boxes
 
 
 @dataclass(frozen=True)
-class Mapping(Versioned):
+class Mapping(Versioned, _Projecting):
     """The geometry between a source and its tensor.
 
-        boxes = tb.presets.YOLO.mapping((1920, 1080)).boxes_to_source([[0, 140, 640, 500]])
+        boxes = tb.to_tensor(frame, tb.presets.YOLO).mapping.boxes_to_source([[0, 140, 640, 500]])
 
     Coordinates are continuous, from the top left: the first pixel covers 0..1. `content` is the
     tensor's box that is not letterbox padding.
     """
 
+    _FORMAT = 2
+
     source_size: Size
     size: Size
     affine: Affine
     content: Box
+    # What x and y are divided by: at the corner, and for a step across and a step down. A mapping
+    # that was made from a matrix or from points has it, so all of those share their shaders.
+    perspective: tuple[float, float, float] | None = None
+
+    # The sequence that it was taken from, and its index. See `Mappings.part_of`.
+    part_of = None  # type: tuple[Mappings, int] | None
+
+    @staticmethod
+    def from_matrix(matrix: Any, source_size: Size, size: Size) -> "Mapping | Mappings":
+        """Make a mapping from a 2×3 or 3×3 matrix that takes the tensor's (x, y, 1) to the source.
+
+            sheared = tb.Mapping.from_matrix([[2, 0.5, 10], [0, 2, 10]], frame.size, (64, 64))
+
+        N matrices give a sequence.
+        """
+        source_size = checks.picture_size("source_size", source_size)
+        size = checks.picture_size("size", size)
+        checked = matrices.normalised(matrices.square(matrix), size)
+        rows = np.zeros((checked.size // 9, CONTENT.stop))
+        rows[:, _MATRIX_ENTRIES], rows[:, -2:] = checked, size
+        mappings = Mappings(source_size, size, rows, is_projective=True)
+        return mappings if checked.ndim == 3 else mappings.alone(0)
+
+    @staticmethod
+    def from_opencv(matrix: Any, source_size: Size, size: Size) -> "Mapping | Mappings":
+        """Make a mapping from the matrix that `warpAffine` or `warpPerspective` would take."""
+        return Mapping.from_matrix(matrices.from_opencv(matrix), source_size, size)
+
+    @staticmethod
+    def from_points(
+        source_points: Any,
+        tensor_points: Any,
+        source_size: Size,
+        size: Size,
+        kind: str = "similarity",
+    ) -> "Mapping | Mappings":
+        """Fit a "similarity", "affine" or "perspective" mapping to (K, 2) points, by least squares.
+
+        (N, K, 2) points on either side give a sequence.
+        """
+        fitted = matrices.fitted(source_points, tensor_points, kind)
+        return Mapping.from_matrix(fitted, source_size, size)
+
+    @staticmethod
+    def of_row(source_size: Size, size: Size, row: Any, is_projective: bool = False) -> "Mapping":
+        left, top, right, bottom = row[CONTENT]
+        content = int(left), int(top), int(right), int(bottom)
+        perspective = tuple(row[PERSPECTIVE]) if is_projective else None
+        return Mapping(source_size, size, tuple(row[AFFINE]), content, perspective)
+
+    @property
+    def rows(self) -> Rows:
+        return [(*self.affine, *(self.perspective or NO_PERSPECTIVE), *self.content)]
+
+    @property
+    def identity(self) -> object:
+        """What tells it from an equal mapping that is a tile of another grid, or of none."""
+        return self.part_of and (id(self.part_of[0]), self.part_of[1])
+
+    @property
+    def is_projective(self) -> bool:
+        return self.perspective is not None
 
     @property
     def matrix(self) -> np.ndarray:
         """The 3×3 matrix that takes a column (x, y, 1) of the tensor to the source."""
-        x, y, across_x, across_y, down_x, down_y = self.affine
-        return np.array([[across_x, down_x, x], [across_y, down_y, y], [0, 0, 1]], np.float64)
+        return np.array(self.rows[0], np.float64)[_MATRIX_ENTRIES]
 
-    def to_source(self, points: Any) -> np.ndarray:
-        """Map an array of (x, y) from the tensor to the source."""
-        return _apply(self.matrix, _coordinates(points, 2))
+    def _source_sizes(self, rank: int) -> Any:
+        return self.source_size
 
-    def to_tensor(self, points: Any) -> np.ndarray:
-        """Map an array of (x, y) from the source to the tensor."""
-        return _apply(np.linalg.inv(self.matrix), _coordinates(points, 2))
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"part_of": _if_tiles(self.part_of)}
 
-    def boxes_to_source(self, xyxy: Any, *, clip: bool = False) -> np.ndarray:
-        """Map (left, top, right, bottom) boxes to the upright source boxes that hold them."""
-        corners = self.to_source(_coordinates(xyxy, 4)[..., [[0, 1], [2, 1], [0, 3], [2, 3]]])
-        boxes = np.concatenate([corners.min(axis=-2), corners.max(axis=-2)], axis=-1)
-        return boxes.clip(0, self.source_size * 2) if clip else boxes
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        vars(self)["part_of"] = state.get("part_of")
 
 
-class Mappings(Versioned, Sequence[Mapping]):
-    """The mappings of several regions of one source. They are held as arrays, for speed."""
+class Mappings(_Projecting, Sequence[Mapping]):
+    """A sequence of mappings to tensors of one size. They are held as one array, for speed."""
+
+    _FORMAT = 2
 
     # For a slice, the whole sequence and where in it the slice starts. Tiles that are pasted a
     # slice at a time are blended by the weights of them all.
     part_of: "tuple[Mappings, int] | None" = None
 
-    def __init__(self, source_size: Size, size: Size, affines: np.ndarray, contents: np.ndarray):
-        self.source_size, self.size = source_size, size
-        self.affines, self.contents = affines, contents
-        affines.flags.writeable = contents.flags.writeable = False
+    def __init__(
+        self,
+        source_size: Size | list[Size],
+        size: Size,
+        rows: np.ndarray,
+        is_projective: bool = False,
+    ) -> None:
+        """`source_size` is a list where the sources differ in size."""
+        self._sources, self.size, self.is_projective = source_size, size, is_projective
+        self._rows = rows
+        rows.flags.writeable = False
 
     @classmethod
     def of(cls, mappings: Sequence[Mapping]) -> "Mappings":
-        """Stack one or more mappings."""
-        sizes = {(each.source_size, each.size) for each in mappings}
-        if len(sizes) > 1:
+        """Stack one or more mappings. Neighbours from one sequence are a slice of it again."""
+        first = mappings[0]
+        if first.part_of:
+            whole, start = first.part_of
+            if all(
+                each.part_of and each.part_of[0] is whole and each.part_of[1] == index
+                for index, each in enumerate(mappings, start)
+            ):
+                return whole[start : start + len(mappings)]
+        if any(each.size != first.size for each in mappings):
             raise BadValueError("These mappings do not all have one source_size and one size.")
-        affines, contents = zip(*((each.affine, each.content) for each in mappings), strict=True)
-        return cls(*sizes.pop(), np.array(affines, np.float64), np.array(contents, np.float64))
+        sources = [each.source_size for each in mappings]
+        return cls(
+            sources if len(set(sources)) > 1 else first.source_size,
+            first.size,
+            np.array([each.rows[0] for each in mappings], np.float64),
+            any(each.perspective for each in mappings),
+        )
 
     @property
-    def are_alike(self) -> bool:
-        """Whether all regions have one size, as tiles do."""
-        sizes = np.hypot(self.affines[:, 2::2], self.affines[:, 3::2])
-        return bool(np.allclose(sizes, sizes[0]))
+    def rows(self) -> np.ndarray:
+        return self._rows
+
+    @property
+    def has_one_source(self) -> bool:
+        return not isinstance(self._sources, list)
+
+    @property
+    def identity(self) -> object:
+        return id(self)
+
+    @property
+    def source_size(self) -> Size:
+        if isinstance(self._sources, list):
+            raise BadValueError("These mappings do not all have one source_size. Index one.")
+        return self._sources
+
+    def _source_sizes(self, rank: int) -> Any:
+        return np.reshape(self._sources, (-1, *(1,) * (rank - 2), 2))
+
+    @property
+    def matrix(self) -> np.ndarray:
+        """The (N, 3, 3) matrices from the tensors to the source."""
+        return self._rows[:, _MATRIX_ENTRIES]
+
+    @functools.cached_property
+    def tiles(self) -> "tiles.Tiles | None":
+        """How these mappings lie, if they are upright and leave nothing of the source uncovered."""
+        boxes = projected_boxes(self.matrix, self._rows[:, CONTENT])
+        return tiles.covering(self.matrix, boxes, self.source_size)
 
     def __len__(self) -> int:
-        return len(self.affines)
+        return len(self._rows)
 
     @overload
     def __getitem__(self, index: int) -> Mapping: ...
@@ -210,38 +232,67 @@ class Mappings(Versioned, Sequence[Mapping]):
     def __getitem__(self, index: slice) -> "Mappings": ...
 
     def __getitem__(self, index: Any) -> "Mapping | Mappings":
-        affines, contents = self.affines[index], self.contents[index]
-        if affines.ndim > 1:
-            part = Mappings(self.source_size, self.size, affines, contents)
-            if isinstance(index, slice) and index.step in (None, 1) and len(part):
-                whole, start = self.part_of or (self, 0)
-                part.part_of = whole, start + index.indices(len(self))[0]
-            return part
-        affine, content = tuple(affines.tolist()), tuple(map(int, contents))
-        return Mapping(self.source_size, self.size, affine, content)  # type: ignore[arg-type]
+        rows, sources = self._rows[index], self._sources
+        part: Mapping | Mappings
+        if rows.ndim == 1:
+            part = self.alone(index)
+        else:
+            if isinstance(sources, list):
+                sources = [sources[n] for n in np.arange(len(self))[index]]
+                sources = sources[0] if len(set(sources)) == 1 else sources
+            part = Mappings(sources, self.size, rows, self.is_projective)
+        if len(rows) and (first := first_of_run(index, len(self))) is not None:
+            whole, start = self.part_of or (self, 0)
+            vars(part)["part_of"] = whole, start + first
+        return part
+
+    def alone(self, index: int) -> Mapping:
+        """Return one mapping, which does not remember the others."""
+        row, sources = self._rows[index].tolist(), self._sources
+        source_size = sources[index] if isinstance(sources, list) else sources
+        return Mapping.of_row(source_size, self.size, row, self.is_projective)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)
 
     def __repr__(self) -> str:
-        return f"<{len(self)} mappings between {self.source_size} and {self.size}>"
+        return f"<{len(self)} mappings between {reprlib.repr(self._sources)} and {self.size}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {
+            "version": self._FORMAT,
+            "source_size": self._sources,
+            "size": self.size,
+            "affines": self._rows[:, AFFINE],
+            "contents": self._rows[:, CONTENT],
+            "perspectives": self._rows[:, PERSPECTIVE] if self.is_projective else None,
+            "part_of": _if_tiles(self.part_of),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fields = checks.pickled_fields("Mappings", state, self._FORMAT)
+        perspectives, rows = fields.get("perspectives"), np.empty((len(fields["affines"]), 13))
+        rows[:, AFFINE], rows[:, CONTENT] = fields["affines"], fields["contents"]
+        rows[:, PERSPECTIVE] = NO_PERSPECTIVE if perspectives is None else perspectives
+        Mappings.__init__(
+            self, fields["source_size"], fields["size"], rows, perspectives is not None
+        )
+        self.part_of = fields.get("part_of")
 
 
-def _numbers(values: Any) -> np.ndarray:
-    try:
-        return np.asarray(values.tolist() if hasattr(values, "detach") else values, np.float64)
-    except (TypeError, ValueError) as error:
-        raise BadValueError(f"The coordinates are not an array of numbers: {error}") from None
+def _if_tiles(part_of: tuple[Mappings, int] | None) -> tuple[Mappings, int] | None:
+    """Only tiles need the rest of their sequence, so no other pickle is burdened with it."""
+    is_needed = part_of and part_of[0].has_one_source and part_of[0].tiles
+    return part_of if is_needed else None
 
 
-def _coordinates(values: Any, count: int) -> np.ndarray:
-    array = _numbers(values)
-    if array.shape == (0,):
-        return array.reshape(0, count)
-    if array.shape[-1:] != (count,):
-        raise BadValueError(f"The coordinates have shape {array.shape}; expected (..., {count}).")
-    return array
-
-
-def _apply(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
+def checked_mapping(name: str, value: Any) -> Mapping | Mappings | None:
+    """Return an option as one mapping or a sequence. An empty list, which has no sizes, is None."""
+    if isinstance(value, (Mapping, Mappings)):
+        return value
+    if not isinstance(value, list | tuple) or not all(isinstance(m, Mapping) for m in value):
+        raise BadTypeError(
+            f"{name} is {reprlib.repr(value)}; expected a tb.Mapping or a sequence of them, such "
+            "as the x.mapping of a tensor from to_tensor."
+        )
+    return Mappings.of(value) if value else None

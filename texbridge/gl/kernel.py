@@ -1,6 +1,7 @@
 """Compute shaders: compiled once for each context, given their uniforms, and dispatched."""
 
 import functools
+import itertools
 import weakref
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -40,11 +41,7 @@ class Kernel:
             for name in source.uniform_names
         }
         self._values: dict[str, Any] = {}
-        # A conversion's uniforms come from three places. engine/run.py notes here what each
-        # last gave, and skips one that has not changed.
-        self.last_pass: object = None
-        self.last_params: object = None
-        self.last_bindings: object = None
+        self._groups: tuple[Uniforms, ...] = ()
         self.dispatch = shader.mglo.run
 
     def set(self, uniforms: Iterable[tuple[str, Any]]) -> None:
@@ -58,6 +55,18 @@ class Kernel:
                 if (member := self._members[name]) is not None:
                     member.value = value
                 values[name] = value
+
+    def set_groups(self, groups: tuple[Uniforms, ...]) -> None:
+        """Set several groups of uniforms, and skip those that are as they were last time.
+
+        No name may be in one group now and in another later.
+        """
+        old, self._groups = self._groups, ()  # An interrupt must not leave a stale record.
+        if groups != old:
+            for new, last in itertools.zip_longest(groups, old, fillvalue=()):
+                if new is not last:
+                    self.set(new)
+        self._groups = groups
 
     def run(self, invocations: int, uniforms: Mapping[str, Any]) -> None:
         """Run a kernel from `kernel()` for at least so many threads, to write a buffer."""

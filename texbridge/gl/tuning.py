@@ -14,8 +14,8 @@ class Tuning:
 
     # Whether shaders get the code in glsl/software/, and buffers are read without staging.
     software: bool
-    # The loop rounds that one thread may run. A GPU's watchdog ends a dispatch that takes seconds.
-    most_rounds: int = 2**20
+    # The texels that one dispatch may fetch: half a second for a slow integrated chip.
+    most_fetches: float = 2**28
     # The working memory between two passes of a resize. Larger jobs take turns in it.
     work_bytes: int = 32 * 2**20
     # How much output passes through a buffer at a time, on its way to a texture.
@@ -44,7 +44,7 @@ def _has_intel_avx512() -> bool:
 GPU = Tuning(software=False)
 SOFTWARE = Tuning(
     software=True,
-    most_rounds=60000,  # llvmpipe silently ends all of a shader's loops after 65,535 rounds.
+    most_fetches=math.inf,
     work_bytes=4 * 2**20,
     least_uploaded_pixels=40 * 40,
     least_copied_pixels=128 * 128,
@@ -53,13 +53,10 @@ SOFTWARE = Tuning(
     wide_stores=True,
 )
 _SOFTWARE_ON_INTEL_AVX512 = replace(SOFTWARE, wide_stores=False)
-# zink's descriptor buffers (Mesa 26.2) can give stale bindings to the kernels in glsl/software/.
-_ZINK_ON_CPU = replace(GPU, most_rounds=SOFTWARE.most_rounds)
 
 
 def for_renderer(renderer: str) -> Tuning:
-    if not any(name in renderer.lower() for name in _SOFTWARE_RENDERERS):
+    # zink's descriptor buffers (Mesa 26.2) can give stale bindings to our software kernels.
+    if "zink" in renderer or not any(name in renderer.lower() for name in _SOFTWARE_RENDERERS):
         return GPU
-    if "zink" in renderer:
-        return _ZINK_ON_CPU
     return _SOFTWARE_ON_INTEL_AVX512 if _has_intel_avx512() else SOFTWARE

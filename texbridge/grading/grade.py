@@ -10,7 +10,7 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.lut import Lut
-from texbridge.convert.to_picture import to_array
+from texbridge.convert.to_picture.outputs import to_array
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.files import PathLike
 from texbridge.grading.batch import Batch, Outcome

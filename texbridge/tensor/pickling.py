@@ -8,7 +8,7 @@ from texbridge.errors import BadValueError
 from texbridge.tensor import dtypes
 from texbridge.tensor.shape import Shape
 
-_VERSION = 2
+_VERSION = 3
 
 
 def _little_endian(dtype: np.dtype) -> np.dtype:
@@ -29,7 +29,7 @@ def stored_form(values: np.ndarray, layout: str | None, name: str) -> dict[str, 
 def restored(state: Any) -> tuple[np.ndarray, str | None, str]:
     """Return the values, the layout (None if nobody stated one) and the name."""
     version = state.get("version") if isinstance(state, dict) else None
-    if version not in (1, _VERSION):
+    if version not in (1, 2, _VERSION):
         raise BadValueError(
             f"This tensor was pickled in format {version!r}, but this texbridge reads formats "
             f"up to {_VERSION}. Load it with the release that wrote it, or a newer one."

@@ -33,6 +33,7 @@ class Storage:
     version = 0  # It goes up whenever the values may have changed.
     users = 0  # This counts tensors and open `with` blocks.
     lent_to: str | None = None  # The name of the `with` block that has the memory to itself.
+    alpha: str | None = None  # What to_tensor knew the fourth channel to be, or "mixed".
     open_binds = open_writable_binds = 0
     # Every array that was handed out is a view of this one, so it lives as long as any of them.
     _handed_out: "weakref.ref[np.ndarray] | None" = None

@@ -15,7 +15,6 @@ from texbridge.gl.device import Device
 from texbridge.tensor import blocks, dlpack, dtypes, indexing, intake, pickling, writes
 from texbridge.tensor.cuda import lending
 from texbridge.tensor.cuda.source import CudaSource
-from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.loan import Loan
 from texbridge.tensor.readback import Readback
 from texbridge.tensor.shape import Shape, check_layout
@@ -150,6 +149,7 @@ class Tensor(View):
         source = data if is_ready else _source(data, self._dtype, self._device)
         self._shape.require_fit(source.shape)
         self._assign(source)
+        self._live.alpha = source._live.alpha if isinstance(source, Tensor) else None
 
     def _assign(self, source: "np.ndarray | Tensor | CudaSource") -> None:
         if isinstance(source, np.ndarray):
@@ -270,6 +270,7 @@ class Tensor(View):
         """Return a copy with the values converted as by NumPy's `astype`, with no scaling."""
         result = self.empty_like(self, dtypes.resolve(dtype), name=self.name)
         result._assign(self)
+        result._inherit(self)
         return result
 
     def to_layout(self, layout: str) -> Self:
@@ -278,6 +279,7 @@ class Tensor(View):
         shape = [self._shape[axis] for axis in axes]
         result = self.empty(shape, self._dtype, layout=layout, name=self.name)
         writes.transpose(self._live, result._live, self._shape, axes)
+        result._inherit(self)
         return result
 
     # Moving the values
@@ -358,25 +360,25 @@ class Tensor(View):
         return self.copy()
 
     def __getstate__(self) -> dict[str, Any]:
-        return pickling.stored_form(self.numpy(), self._given_layout, self.name)
+        mapping = None if self._mapping is None else self.mapping
+        carried = {"mapping": mapping, "alpha": self._live.alpha}
+        return pickling.stored_form(self.numpy(), self._given_layout, self.name) | carried
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         values, layout, name = pickling.restored(state)
         Tensor.__init__(self, values, layout=layout, name=name)
+        self._mapping, self._live.alpha = state.get("mapping"), state.get("alpha")
 
     # For the conversions
 
     @classmethod
-    def _picture_from_cuda(
-        cls, data: Any, layout: str | None, size: tuple[int, int] | None = None
-    ) -> Self:
-        """Copy CUDA pictures, whose shape is in `layout`, into whichever layout their memory has.
+    def _picture_from_cuda(cls, data: Any, layout_of: Callable[[Shape], str]) -> Self:
+        """Copy CUDA pictures into the layout that their memory has. `layout_of` reads a shape.
 
         So a view such as `x.permute(0, 2, 3, 1)` takes one plain copy too, and no transpose.
-        Without a `layout`, the shape and the target's `size` decide it.
         """
         source = CudaSource(data, current_device())
-        layout = source.follow_memory(layout or infer_layout(source.shape, target_size=size))
+        layout = source.follow_memory(layout_of(source.shape))
         tensor = cls.empty(source.shape, source.dtype, layout=layout)
         source.copy_into(tensor._live)
         return tensor

@@ -25,6 +25,7 @@ class View(Shaped):
     _storage: Storage | None = None
     _base: Self | None = None
     _scope: Scope | None = None
+    _mapping: Any = None  # Or a function that works it out.
 
     def _start(
         self, shape: Any, dtype: Any, layout: str | None, name: str, storage: Storage | None = None
@@ -63,6 +64,21 @@ class View(Shaped):
         if not ledger.holds(CPU | ZEROS, self._nbytes):
             return "gpu"
         return "both" if self._device and ledger.holds(GPU, self._nbytes) else "cpu"
+
+    @property
+    def mapping(self) -> Any:
+        """Where the latest `to_tensor` into this tensor took its pictures from.
+
+        It is a `Mapping`, or a sequence of them for several pictures or regions.
+        """
+        if callable(self._mapping):
+            self._mapping = self._mapping()
+        if self._mapping is None:
+            raise StateError(
+                "This tensor has no mapping: to_tensor did not fill it, or did so through remap=, "
+                "which has no way back. Take the mapping from the model's input."
+            )
+        return self._mapping
 
     @property
     def allocator(self) -> Allocator:
@@ -132,6 +148,16 @@ class View(Shaped):
     def _given_layout(self) -> str | None:
         """The `layout=` that makes another tensor like this one."""
         return self._layout if self._layout_stated else None
+
+    @property
+    def _alpha(self) -> str | None:
+        """How its alpha is read. Straight alpha needs no carrying, since it is blended as that."""
+        alpha = self._live.alpha
+        return None if alpha == "straight" else alpha
+
+    def _inherit(self, other: "View") -> None:
+        """Take on what a tensor with the same pictures carries."""
+        self._mapping, self._live.alpha = other._mapping, other._live.alpha
 
     @property
     def _live(self) -> Storage:

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from texbridge.color.lut import Lut
-from texbridge.convert.transform import REC_601
+from texbridge.convert.to_tensor.options import REC_601
 from texbridge.errors import MissingFileError
 
 # For each look: the share of the colour that stays, and the tints of black, mid-grey and white.

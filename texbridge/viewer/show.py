@@ -15,15 +15,15 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.lut import Lut
+from texbridge.convert.layout import Expected, array_layout, tensor_layout
 from texbridge.convert.opening import (
     is_array,
     is_picture_file,
-    tensor_layout,
     to_host_array,
 )
-from texbridge.convert.picture_options import check_keywords
-from texbridge.convert.to_picture import to_array
-from texbridge.convert.to_tensor import to_tensor
+from texbridge.convert.to_picture.options import check_keywords
+from texbridge.convert.to_picture.outputs import to_array
+from texbridge.convert.to_tensor.call import to_tensor
 from texbridge.errors import (
     BadTypeError,
     BadValueError,
@@ -34,7 +34,6 @@ from texbridge.errors import (
 from texbridge.gl.buffer import check_size
 from texbridge.io.pictures import load_picture
 from texbridge.tensor import intake
-from texbridge.tensor.layout import infer_layout
 from texbridge.tensor.tensor import Tensor
 
 
@@ -68,14 +67,14 @@ def _download(source: Any, options: dict[str, Any]) -> np.ndarray:
     if is_picture_file(source):
         array, options["alpha"] = load_picture(source, options.get("alpha"))
     elif isinstance(source, Tensor):
-        options["layout"] = tensor_layout(source, layout, mapped_size)
+        options["layout"] = tensor_layout(source, layout, Expected(shape=mapped_size))
         return source.numpy()
     elif not is_array(source):  # It is a texture, a framebuffer or a video frame.
         array = to_tensor(source, origin=options.get("origin", "bottom")).numpy()
         options["alpha"] = options.get("alpha") or "data"  # A render target's alpha is often 0.
     else:
         array = Tensor(source).numpy() if intake.is_on_cuda(source) else to_host_array(source)
-        options["layout"] = layout or infer_layout(array.shape, target_size=mapped_size)
+        options["layout"] = layout or array_layout(array.shape, Expected(shape=mapped_size))
         return array
     if layout not in (None, "NHWC"):
         raise BadValueError(f"layout is {layout}, but only arrays need one. Leave it out.")

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
-from texbridge.convert.to_picture import to_array, to_screen
-from texbridge.convert.to_tensor import to_tensor
-from texbridge.convert.transform import Transform
+from texbridge.convert.layout import Expected, array_layout
+from texbridge.convert.to_picture.outputs import to_array, to_screen
+from texbridge.convert.to_tensor.call import to_tensor
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.engine.sources.base import batch_index
-from texbridge.geometry.mapping import Mapping, Roi
-from texbridge.tensor.layout import infer_layout, picture_shape
+from texbridge.geometry.mapping import Mapping
+from texbridge.geometry.roi import Roi
+from texbridge.tensor.layout import picture_shape
 from texbridge.tensor.tensor import Tensor
 from texbridge.viewer.glfw_window import Input
 from texbridge.viewer.looks import LOOKS, look
@@ -41,7 +43,9 @@ def view(array: np.ndarray, options: dict[str, Any], title: str, **window_option
 class Viewer:
     def __init__(self, array: np.ndarray, options: dict[str, Any]) -> None:
         mapped_size = getattr(options.get("mapping"), "size", None)
-        self._layout = options.get("layout") or infer_layout(array.shape, target_size=mapped_size)
+        self._layout = options.get("layout") or array_layout(
+            array.shape, Expected(shape=mapped_size)
+        )
         self._array = array
         self._options: dict[str, Any] = options | {"layout": self._layout}
         self._items, self._height, self._width, self._channels = picture_shape(

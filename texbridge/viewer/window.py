@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Self
 
-from texbridge.convert.to_picture import to_array, to_screen
+from texbridge.convert.to_picture.outputs import to_array, to_screen
 from texbridge.gl.context import context
 from texbridge.io.outputs import save_picture
 from texbridge.viewer import lettering

@@ -1,12 +1,9 @@
-"""What the planners of all kernels share: one conversion's regions, windows and uniforms."""
-
-import numpy as np
+"""What the passes of all kernels share: one call's regions, windows and uniforms."""
 
 from texbridge.engine.plan.method import GROUP, grid, group_for
-from texbridge.engine.plan.passes import WHOLE_SOURCE, Pass, SourcePart, Window
+from texbridge.engine.plan.passes import WHOLE_SOURCE, Pass, Plan, SourcePart, Window
 from texbridge.engine.plan.windows import windows
-from texbridge.engine.regions import Extent, reached_area
-from texbridge.engine.spec import Spec
+from texbridge.engine.regions import Extent, Regions
 from texbridge.gl.kernel import MOST_GROUPS, Uniforms
 from texbridge.gl.shader_source import Variant
 
@@ -14,28 +11,19 @@ ANY_ROWS = MOST_GROUPS * GROUP[1]
 
 
 class Job:
-    """`count` pictures of a Spec, at some regions."""
+    """A plan at some regions."""
 
-    def __init__(self, spec: Spec, regions: np.ndarray, count: int, extent: Extent) -> None:
-        self.spec, self.regions, self.count = spec, regions, count
-        self.extent = extent
+    def __init__(self, plan: Plan, regions: Regions, extent: Extent | None = None) -> None:
+        self.plan, self.regions, self.extent = plan, regions, extent or regions.extent
+        spec = self.spec = plan.spec
         self.is_moving = spec.sample.regions != "fixed"
-        size = spec.store.size
         # A target that is composed with keeps its pixels wherever no region reaches.
-        is_whole = spec.shade.compose == "replace"
-        self.area = (0, 0, *size) if is_whole else reached_area(regions, size)
-        self.width, self.height = self.area[2] - self.area[0], self.area[3] - self.area[1]
-        self.has_table = spec.sample.regions in ("list", "paste")
+        is_whole = spec.shade.compose == "replace" or spec.store.samples_only
+        area = self.area = (0, 0, *spec.store.size) if is_whole else regions.area(spec.store.size)
+        self.width, self.height = area[2] - area[0], area[3] - area[1]
+        self.count = 1 if spec.sample.regions == "paste" else regions.count  # Of output items.
         # A wide tensor has a layer of the dispatch for each group of an item's channels.
         self.store_groups = spec.fetch.groups if spec.store.is_wide else 1
-        self._uniforms = (
-            *spec.fetch.uniforms(),
-            ("classCount", len(spec.fetch.channels)),
-            ("roundedSpan", self.extent.span),
-            ("intermediateSize", spec.sample.intermediate_size),
-            ("greyWeights", spec.shade.grey_weights),
-            ("maskRowTexels", -(-size[0] // 4)),
-        )
 
     def windows(self, most_items: int = MOST_GROUPS, most_rows: int = ANY_ROWS) -> list[Window]:
         spec = self.spec
@@ -44,9 +32,8 @@ class Job:
         most_items = min(most_items, MOST_GROUPS // spec.fetch.groups)
         if spec.fetch.textures > 1:
             most_items = min(most_items, spec.fetch.textures)
-        count = 1 if spec.sample.regions == "paste" else self.count
         most_rows = min(most_rows, ANY_ROWS)
-        return windows(spec.store, spec.hardware, self.area, count, most_items, most_rows)
+        return windows(spec.store, spec.hardware, self.area, self.count, most_items, most_rows)
 
     def source_of(self, window: Window) -> SourcePart:
         return SourcePart(window.items) if self.spec.fetch.textures > 1 else WHOLE_SOURCE
@@ -57,23 +44,29 @@ class Job:
         """Return what every kernel takes, to make a window or only some rows of it."""
         rows = rows or window.rows
         return (
-            *self._uniforms,
-            *(self.spec.fetch.addresses() if addresses is None else addresses),
+            *self.plan.uniforms,
+            *(self.plan.addresses if addresses is None else addresses),
             *window.uniforms,
             ("firstItem", window.items.start),
             ("outputBox", (self.area[0], rows.start, self.area[2], rows.stop)),
         )
 
     def storing_pass(
-        self, kernel: Variant, window: Window, fetches: int, own: Uniforms = (), run: int = 0
+        self,
+        kernel: Variant,
+        window: Window,
+        fetches: int,
+        own: Uniforms = (),
+        run: int = 0,
+        rows: range | None = None,
     ) -> Pass:
         """Return the pass in which each thread makes one run of a window's pixels."""
-        run = run or self.spec.store.least_run
-        shape = -(-self.width // run), len(window.rows), len(window.items) * self.store_groups
+        run, rows = run or self.spec.store.least_run, rows or window.rows
+        shape = -(-self.width // run), len(rows), len(window.items) * self.store_groups
         return Pass(
             kernel,
             grid(group_for(self.spec), *shape),
-            (*self.uniforms(window), *own),
+            (*self.uniforms(window, rows), *own),
             shape[0] * shape[1] * shape[2],
             fetches * run,
             self.source_of(window),

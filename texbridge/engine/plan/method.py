@@ -1,12 +1,8 @@
 """Choosing a kernel for some regions, and naming its variant."""
 
-import functools
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from texbridge.engine import units
 from texbridge.engine.regions import (
     AFFINE,
     FAR,
@@ -14,21 +10,24 @@ from texbridge.engine.regions import (
     SHOWN,
     TABLE_FILTERS,
     Extent,
+    Regions,
     fixed_taps,
-    source_boxes,
+    widens,
 )
 from texbridge.engine.spec import Spec
 from texbridge.errors import LimitError
 from texbridge.gl.shader_source import Defines, Variant
 
 GROUP = 32, 8  # The threads of a work group, across and down.
-MOST_TAPS = 60000  # The most taps that one thread reads along an axis.
+# The most loop rounds of one thread. llvmpipe silently ends all loops after 65,535, and a GPU takes
+# hundredths of a second for so many.
+MOST_TAPS = 60000
 MOST_WARP_TAPS = 12000  # For one pixel. A thread that makes four stays within llvmpipe's limit.
 _FEW_TAPS = 64  # Up to here, a pixel's own taps cost less than a second pass and a weight table.
 
 
 class Method(NamedTuple):
-    """How a conversion samples. `kernel` is "direct", "separable", "warp", "paste" or "blocks"."""
+    """How a conversion samples. `kernel` is "direct", "separable", "warp", "paste" and so on."""
 
     kernel: str
     filter: str
@@ -37,7 +36,7 @@ class Method(NamedTuple):
     taps: int = 0
     rotated: bool = False
     padded: bool = True
-    sliced: bool = False  # See glsl/kernels/warp.comp.
+    sliced: bool = False  # See glsl/kernels/warp.comp and paste_stages.comp.
     # The rest are for software/blocks.comp.
     fused: bool = False  # Both axes are filtered in one pass.
     copied: bool = False  # The source texture is copied to a buffer first.
@@ -57,13 +56,13 @@ def serial_groups(spec: Spec) -> int:
     return spec.fetch.groups if spec.sample.argmax else 1
 
 
-def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
+def choose(spec: Spec, regions: Regions, extent: Extent) -> Method:
     """Return the method that suits a GPU. A paste has only one; see paste.py."""
     sample = spec.sample
     name, taps = sample.filter, fixed_taps(sample)
-    is_widened = sample.antialias and taps > 1
+    is_widened = widens(sample)
     if sample.regions != "fixed":
-        if taps and not is_widened:
+        if taps and (sample.remap_bytes or not is_widened):
             return Method("direct", name, taps, rotated=True)
         across, down = taps_along(spec, extent, 0), taps_along(spec, extent, 1)
         if not extent.rotated and across * down > _FEW_TAPS and is_separable(spec, extent):
@@ -74,9 +73,9 @@ def choose(spec: Spec, regions: np.ndarray, extent: Extent) -> Method:
     if name in TABLE_FILTERS:
         _check_table_work(spec, extent)
         return Method("separable", name, padded=padded)
-    x, y, across_x, _, _, down_y = regions[0, AFFINE].tolist()
-    if extent.span == (1, 1) and x % 1 == y % 1 == 0:  # Every filter leaves a plain shift as it is.
-        is_same = (x, y, across_x, down_y) == (0, 0, 1, 1) and not (padded or spec.fetch.border)
+    x, y, across_x, _, _, down_y = regions.table[0, AFFINE].tolist()
+    if extent.span == (1, 1) and x % 1 == y % 1 == 0.5:  # Every filter leaves a shift as it is.
+        is_same = (x, y, across_x, down_y) == (0.5, 0.5, 1, 1) and not (padded or spec.fetch.border)
         is_same = is_same and spec.store.size == spec.fetch.pixels.size
         return Method("direct", "nearest", 0 if is_same else 1, padded=padded)
     if taps and (not is_widened or max(extent.span) <= 1):
@@ -114,37 +113,36 @@ def warp(spec: Spec, extent: Extent) -> Method:
     return Method("warp", spec.sample.filter, rotated=rotated, sliced=rounds > MOST_WARP_TAPS)
 
 
-def later_methods(spec: Spec) -> list[Method]:
-    """Return what `choose` can come to as the regions move."""
-    sample = spec.sample
-    is_fixed = fixed_taps(sample) == 1 or (fixed_taps(sample) and not sample.antialias)
-    if sample.regions in ("fixed", "paste") or is_fixed:
-        return []
+def moving_methods(spec: Spec) -> list[Method]:
+    """Return all that `choose` can come to as the regions move."""
+    sample, taps = spec.sample, fixed_taps(spec.sample)
+    if taps and (sample.remap_bytes or not widens(sample)):
+        return [Method("direct", sample.filter, taps, rotated=True)]
     heaviest = warp(spec, Extent(True, (FAR, FAR)))
-    return [heaviest._replace(sliced=False), heaviest, Method("separable", sample.filter)]
+    upright = (
+        [] if sample.projective or sample.remap_bytes else [Method("separable", sample.filter)]
+    )
+    return [heaviest._replace(sliced=False), heaviest, *upright]
 
 
-def _is_padded(spec: Spec, regions: np.ndarray) -> bool:
+def _is_padded(spec: Spec, regions: Regions) -> bool:
     width, height = spec.store.size
-    x0, y0, x1, y1 = regions[0, SHOWN].tolist()
+    x0, y0, x1, y1 = regions.table[0, SHOWN].tolist()
     if x0 > 0 or y0 > 0 or x1 < width or y1 < height:
         return True
-    left, top, right, bottom = source_boxes(regions, (0.5, 0.5, width - 0.5, height - 0.5))[0]
-    x0, y0, x1, y1 = regions[0, PICTURE].tolist()
+    left, top, right, bottom = regions.source_boxes((0.5, 0.5, width - 0.5, height - 0.5))[0]
+    x0, y0, x1, y1 = regions.table[0, PICTURE].tolist()
     return not (x0 <= left and y0 <= top and right < x1 and bottom < y1)
 
 
-@functools.lru_cache(1024)
 def variant(spec: Spec, method: Method, file: str, run: int, own: Defines) -> Variant:
     """Return a kernel's variant. `own` are the settings that only that kernel has."""
     defines = (
-        *units.DEFINES,
-        *spec.fetch.defines(method.copied),
-        *spec.sample.defines(),
-        *spec.shade.defines(),
-        *spec.store.defines(run),
+        *spec.defines(method.copied),
+        *spec.store.defines(run, spec.shade.exact),
         ("FILTER", method.filter.upper() if method.filter != "nearest" else 0),
         ("FILTERS", method.filter != "nearest"),
+        ("MIXES", method.filter != "nearest" or _mixes_later(spec)),
         ("TAPS", method.taps),
         ("ROTATED", method.rotated),
         ("PADDED", method.padded),
@@ -152,6 +150,12 @@ def variant(spec: Spec, method: Method, file: str, run: int, own: Defines) -> Va
         *own,
     )
     return Variant.of(file, defines, spec.hardware.tuning)
+
+
+def _mixes_later(spec: Spec) -> bool:
+    """Say whether samples may be averaged, also where the filter only picks them."""
+    is_pasted = spec.sample.regions != "fixed" and not spec.shade.to_tensor
+    return spec.sample.blurs or (is_pasted and not spec.sample.picks_winner)
 
 
 def group_for(spec: Spec) -> tuple[int, int]:

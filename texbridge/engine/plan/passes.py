@@ -1,35 +1,26 @@
-"""A plan: the dispatches of a conversion, as plain data."""
+"""Plans and their dispatches, as plain data."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from texbridge.engine.regions import Area
+from texbridge.engine.spec import Spec
 from texbridge.gl.kernel import Uniforms
 from texbridge.gl.shader_source import Variant
-
-Area = tuple[int, int, int, int]  # Output pixels: left, top, right and bottom.
-
-
-class Copy(NamedTuple):
-    """A box of a source, as it is stored, that is copied into a buffer and read there."""
-
-    columns: range
-    rows: range
-    row_length: int
-    capacity: int  # Of the buffer. It is the same on every frame, even if the box is not.
 
 
 class SourcePart(NamedTuple):
     """What of the source must be bound: the textures of some items, a copy, or else all of it."""
 
     items: range | None = None
-    copy: Copy | None = None
+    copy: Any = None  # See software/copies.py.
 
 
 WHOLE_SOURCE = SourcePart()
 
 
 class Work(NamedTuple):
-    """A buffer of working memory, and the texture unit on which later passes read it."""
+    """A buffer of working memory, and the texture unit on which passes read it."""
 
     purpose: str
     nbytes: int
@@ -47,6 +38,9 @@ class Pass(NamedTuple):
     source: SourcePart | None = None
     writes: tuple[str, int, int] | None = None  # Working memory: its purpose, an offset and a size.
     barrier: int = 0  # What must come before it.
+    all_fetches: int | None = None  # Of all threads, where most make fewer than `fetches`.
+    reads: str | None = None  # Working memory to bind on the unit of the filtered rows.
+    flushes: bool = False  # Whether earlier work is sent off first; see watchdog.py.
 
 
 class Window(NamedTuple):
@@ -61,14 +55,14 @@ class Window(NamedTuple):
     is_aside: bool = False  # Whether it is made in working memory, and copied into place.
 
 
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """The passes that fill each window of the output."""
+Steps = tuple[tuple[Window, tuple[Pass, ...]], ...]
+
+
+class Schedule(NamedTuple):
+    """The dispatches of one call: a plan's passes, sized for its regions."""
 
     area: Area
-    steps: tuple[tuple[Window, tuple[Pass, ...]], ...]
-    # Every kernel that may run, also once the regions have moved. All are compiled at first.
-    kernels: tuple[Variant, ...]
+    steps: Steps  # The passes that fill each window of the output.
     work: tuple[Work, ...] = ()
     # Several regions go in a table, and a single one in uniforms.
     region_table: bytes | None = None
@@ -78,8 +72,27 @@ class Plan:
     weight_bytes: int = 0
     # These find the source's range for a colormap, before all others.
     range_passes: tuple[Pass, ...] = ()
+    # A blur first samples the source into working memory, and then filters that.
+    sampling: "tuple[Plan, Schedule] | None" = None
+    blur_passes: tuple[Pass, ...] = ()
 
     @property
     def passes(self) -> list[Pass]:
         windowed = [each for _, passes in self.steps for each in passes]
-        return [*self.range_passes, *self.weight_passes, *windowed]
+        return [*self.range_passes, *self.weight_passes, *self.blur_passes, *windowed]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """All that follows from a Spec, wherever its regions lie."""
+
+    spec: Spec
+    uniforms: Uniforms  # That every pass takes.
+    addresses: Uniforms  # That find pixels in the source's own buffer.
+    # For each method that the regions may call for, its kernels. All are compiled at first.
+    kernels: dict[Any, tuple[Variant, ...]] = field(default_factory=dict)
+    work: tuple[Work, ...] = ()  # What they may call for of working memory. It is made at first.
+    fixed: Schedule | None = None  # Where the regions cannot move.
+    sampling: "Plan | None" = None  # The plan that comes before a blur.
+    # On the way to a tensor, passes depend only on the count and on how far taps reach.
+    by_reach: dict[Any, Schedule] = field(default_factory=dict)

@@ -1,162 +1,228 @@
-"""Plans for the paste kernel, which puts many batch items onto one picture in one dispatch."""
+"""The passes of the paste kernel, which puts many batch items onto one picture."""
 
-import functools
+import itertools
+import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from texbridge.engine.plan.job import Job
-from texbridge.engine.plan.method import Method, group_for, serial_groups, shaped, variant
-from texbridge.engine.plan.passes import Plan
+from texbridge.engine.plan.method import (
+    MOST_TAPS,
+    Method,
+    grid,
+    group_for,
+    serial_groups,
+    shaped,
+    variant,
+)
+from texbridge.engine.plan.passes import Pass, Schedule, Window, Work
+from texbridge.engine.plan.windows import split
 from texbridge.engine.regions import (
     REACHED,
-    SHOWN,
+    SPANS,
     STEPS,
     TABLE_TEXELS,
-    Extent,
     filter_width,
     fixed_taps,
-    pack_regions,
-    spans_of,
+    widens,
 )
-from texbridge.engine.software import blocks as software
+from texbridge.engine.software.blocks import run_of
 from texbridge.engine.spec import Spec
-from texbridge.errors import BadValueError, LimitError
+from texbridge.errors import LimitError
+from texbridge.geometry.arithmetic import ARRAYS, FLOATS, Ops
+from texbridge.gl import barriers
+from texbridge.gl.kernel import Uniforms
 from texbridge.gl.shader_source import Variant
 
 MOST_REGIONS = 16384
 
 _BAND_PIXELS = 16
 _BITS_IN_A_TEXEL = 128
+_PROGRESS_BYTES = 64  # Of the shader's struct Progress.
 
 
-@functools.lru_cache(256)
-def _kernel(spec: Spec, taps: int) -> Variant:
+def _method(spec: Spec, taps: int, in_stages: bool = False) -> Method:
     """With `taps` 0, the kernel loops over a filter of any width."""
-    is_whole = spec.sample.filter == "nearest" and (
-        spec.store.element.is_integer
-        or spec.fetch.pixels.element.is_integer
-        or (spec.shade.look.kind == "palette" and not spec.sample.argmax)
-    )
-    method = Method("paste", spec.sample.filter, taps, rotated=True)
-    own = (*shaped(group_for(spec)), ("BAND_PIXELS", _BAND_PIXELS), ("WHOLE_NUMBERS", is_whole))
-    return variant(spec, method, "kernels/paste.comp", software.run_of(spec), own)
+    return Method("paste", spec.sample.filter, taps, rotated=True, sliced=in_stages)
 
 
-def plan(spec: Spec, regions: np.ndarray, pasted: range) -> Plan:
-    """Paste some of the regions. The others are those of the same sequence that other calls paste.
+def _any_taps(spec: Spec) -> int:
+    """Return the `taps` that serve all regions."""
+    return 0 if widens(spec.sample) else fixed_taps(spec.sample)
 
-    Where all of them tile the picture, the target already holds the average of the earlier ones.
-    Their weights then count too, so that tiles give the same picture in any number of calls.
-    """
-    if len(regions) > MOST_REGIONS:
-        raise LimitError(f"There are {len(regions):,} mappings; the limit is {MOST_REGIONS:,}.")
-    is_new, size = spec.shade.compose == "replace", spec.store.size
-    are_tiles = not is_new and _cover_all(regions, size)
-    own_regions = regions[pasted.start : max(pasted.stop, 1)]
-    job = Job(spec, own_regions, len(pasted), Extent.of(own_regions))
-    earlier = pasted.start if are_tiles else 0
-    if earlier and (spec.shade.blends or spec.shade.look.auto_range):
-        raise BadValueError(
-            "Feathered tiles that are pasted in several calls cannot take opacity=, mask= or an "
-            "automatic range, since each call would apply its own. Paste them all in one call."
-        )
-    regions = regions[pasted.start - earlier : pasted.start + len(own_regions)]
 
-    across, down = _bands(regions, size, 0), _bands(regions, size, 1)
-    texels = -(-len(regions) // _BITS_IN_A_TEXEL)
-    sets = np.zeros((len(across) + len(down), texels * 16), np.uint8)
-    bits = np.packbits(np.concatenate([across, down]), axis=1, bitorder="little")
-    sets[:, : bits.shape[1]] = bits
-    first = len(regions) * TABLE_TEXELS
+def methods(spec: Spec) -> list[Method]:
+    general = _any_taps(spec)
+    taps = dict.fromkeys([fixed_taps(spec.sample), general])
+    return [*(_method(spec, each) for each in taps), _method(spec, general, in_stages=True)]
 
-    fixed = fixed_taps(spec.sample)
-    may_widen = not fixed or (spec.sample.antialias and fixed > 1)
-    taps = 0 if may_widen and max(job.extent.span) > 1 + 1e-6 else fixed
-    # Tiles of the target's own resolution need no filter. They stay so from frame to frame.
-    if _are_shifts(regions) and (_cover_all(regions, size) if is_new else are_tiles):
-        taps = 1
-    most_span, fetches = _within_budget(job, regions, taps, across, down, texels)
+
+def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
+    own = (*shaped(group_for(spec)), ("BAND_PIXELS", _BAND_PIXELS))
+    if method.sliced:
+        return (variant(spec, method, "kernels/paste_stages.comp", spec.store.least_run, own),)
+    return (variant(spec, method, "kernels/paste.comp", run_of(spec), own),)
+
+
+def schedule(job: Job) -> Schedule:
+    spec, regions = job.spec, job.regions
+    if regions.count > MOST_REGIONS:
+        raise LimitError(f"There are {regions.count:,} mappings; the limit is {MOST_REGIONS:,}.")
+    across, down, sets = _bands(job)
+    first, texels = len(regions.table) * TABLE_TEXELS, sets.shape[1] // 16
     own = (
         ("bandSets", (first, first + len(across) * texels)),
         ("setTexels", texels),
-        ("earlierRegions", earlier),
-        ("isOpaque", is_new or are_tiles),
-        ("mostSpan", most_span),
+        ("earlierRegions", regions.earlier),
+        ("isOpaque", regions.are_tiles),
     )
-    kernel = _kernel(spec, taps)
-    return Plan(
-        job.area,
-        tuple(
-            (each, (job.storing_pass(kernel, each, fetches, own, software.run_of(spec)),))
-            for each in job.windows()
-        ),
-        (kernel, _kernel(spec, fixed), _kernel(spec, 0 if may_widen else fixed)),
-        region_table=pack_regions(regions).tobytes() + sets.tobytes(),
-    )
+    method, run = _usual_method(job), run_of(spec)
+    (kernel,) = job.plan.kernels[method]
+    budget = MOST_TAPS // (run * serial_groups(spec)) - texels
+    most = _rounds(FLOATS, spec, method, max(job.extent.span), job.extent.rotated)
+    most *= len(regions.table)
+    if most <= budget and most * job.width * job.height <= spec.hardware.tuning.most_fetches:
+        fetches = int(most) * serial_groups(spec)
+        steps = [
+            (each, (job.storing_pass(kernel, each, fetches, own, run),)) for each in job.windows()
+        ]
+        return Schedule(job.area, tuple(steps), region_table=sets.tobytes())
+    return _by_load(job, method, own, across, down, budget)._replace(region_table=sets.tobytes())
 
 
-def _are_shifts(regions: np.ndarray) -> bool:
-    """Say whether several regions only move their pictures, by whole pixels."""
-    is_unscaled = len(regions) > 1 and (regions[:, STEPS] == (1, 0, 0, 1)).all()
-    return bool(is_unscaled and not (regions[:, :2] % 1).any())
+def _usual_method(job: Job) -> Method:
+    spec, table = job.spec, job.regions.table
+    # Tiles of the target's own resolution need no filter. They stay so from frame to frame.
+    if job.regions.are_tiles and (table[:, STEPS] == (1, 0, 0, 1)).all() and not job.extent.rotated:
+        shifts = _method(spec, 1)
+        if (table[:, :2] % 1 == 0.5).all():
+            if shifts not in job.plan.kernels:
+                job.plan.kernels[shifts] = kernels(spec, shifts)
+            return shifts
+    shrinks = max(job.extent.span) > 1 + 1e-6 or spec.sample.projective
+    return _method(spec, _any_taps(spec) if shrinks else fixed_taps(spec.sample))
 
 
-def _bands(regions: np.ndarray, size: tuple[int, int], axis: int) -> np.ndarray:
-    """Return, for each band of columns or of rows, which regions reach into it."""
-    reached = regions[:, REACHED]
-    starts = np.arange(0, size[axis], _BAND_PIXELS)[:, None]
-    return (reached[:, axis] < starts + _BAND_PIXELS) & (reached[:, axis + 2] > starts)
+def _bands(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return which regions reach into each band of columns and of rows, and both as bit sets."""
+    edges = job.regions.table[:, REACHED].T / _BAND_PIXELS
+    columns, rows = (-(-side // _BAND_PIXELS) for side in job.spec.store.size)
+    bands = np.arange(max(columns, rows), dtype=np.float64)[:, None, None]
+    reaches = np.zeros((len(bands), 2, -(-edges.shape[1] // _BITS_IN_A_TEXEL) * 128), bool)
+    used = reaches[..., : edges.shape[1]]
+    np.logical_and(edges[:2] - 1 < bands, edges[2:] > bands, out=used)
+    bits = np.packbits(reaches, bitorder="little").reshape(len(bands), 2, -1)
+    return used[:columns, 0], used[:rows, 1], np.concatenate([bits[:columns, 0], bits[:rows, 1]])
 
 
-def _cover_all(regions: np.ndarray, size: tuple[int, int]) -> bool:
-    """Say whether the regions are tiles of the whole picture, which must not fade out."""
-    shown = regions[:, SHOWN]
-    whole = np.concatenate([shown[:, :2].min(0), shown[:, 2:].max(0)]).clip(0, size * 2)
-    # A pixel belongs to the regions that hold its centre.
-    boxes = np.ceil(regions[:, REACHED] - 0.5).clip(np.tile(whole[:2], 2), np.tile(whole[2:], 2))
-    is_slanted = (regions[:, 2] * regions[:, 3]).any()
-    reaches_both_corners = (boxes == whole).reshape(-1, 2, 2).all(2).any(0).all()
-    if is_slanted or not reaches_both_corners:
-        return False
-    # Count the boxes over each cell of the grid that their edges make, with a summed-area table.
-    (xs, x), (ys, y) = (np.unique(boxes[:, axis::2], return_inverse=True) for axis in (0, 1))
-    x, y = x.reshape(-1, 2), y.reshape(-1, 2)
-    corners = np.zeros((len(ys), len(xs)), np.int16)
-    np.add.at(corners, (y[:, [0, 0, 1, 1]], x[:, [0, 1, 0, 1]]), [1, -1, -1, 1])
-    return bool(corners.cumsum(0, np.int16).cumsum(1, np.int16)[:-1, :-1].all())
-
-
-def _within_budget(
-    job: Job, regions: np.ndarray, taps: int, across: np.ndarray, down: np.ndarray, texels: int
-) -> tuple[float, int]:
-    """Return the span past which regions must skip taps, and a pixel's fetches then."""
-    spec = job.spec
-    budget = spec.hardware.tuning.most_rounds // (software.run_of(spec) * serial_groups(spec))
-    spans = spans_of(regions).max(1) * (1.5 if job.extent.rotated else 1)
-    source, masks = spec.fetch.pixels.size, spec.shade.item_masks
-    filters = []  # For each loop: its taps a side without a shrink, the shrinks, and a limit.
-    if not taps:
-        widens = spec.sample.antialias or spec.sample.filter == "area"
-        filters.append((filter_width(spec.sample, 1), spans * widens, max(source)))
+def _sides(ops: Ops, spec: Spec, method: Method, span: float, rotated: bool) -> list[float]:
+    """Return the taps a side of each filter that is a loop: the picture's, and its mask's."""
+    source, masks, sides = spec.fetch.pixels.size, spec.shade.item_masks, []
+    if not method.taps:
+        shrink = ops.most(span * (1.5 if rotated else 1), 1) if widens(spec.sample) else 1
+        sides.append(ops.least(filter_width(spec.sample, 1) * shrink + 2, max(source) + 1))
     if masks:
         ratio = max(masks[0] / source[0], masks[1] / source[1])
-        across_frame = max(np.divide(masks, spec.store.size))
-        filters.append((2, np.maximum(spans * ratio, across_frame), max(masks)))
-    most_span = max((float(shrinks.max()) for _, shrinks, _ in filters), default=0) + 1
-    while True:
-        rounds = np.ones(len(regions), np.float32)
-        for width, shrinks, side in filters:
-            rounds += np.minimum(width * np.clip(shrinks, 1, most_span) + 2, side + 1) ** 2
-        most = rounds.sum()
-        if most + texels > budget:
-            # The lanes of one SIMD vector can lie in three bands, and all their rounds count.
-            near = across | np.roll(across, 1, 0) | np.roll(across, -1, 0)
-            most = ((down * rounds) @ near.T.astype(np.float32)).max()
-        if most + texels <= budget:
-            return most_span, int(most)
-        if most_span <= 1:
-            raise LimitError(
-                "So many of these mappings overlap that one shader cannot average them. Paste them "
-                "in several calls."
+        across_frame = max(masks[0] / spec.store.size[0], masks[1] / spec.store.size[1], 1)
+        sides.append(ops.least(2 * ops.most(span * ratio, across_frame) + 2, max(masks) + 1))
+    return sides
+
+
+def _rounds(ops: Ops, spec: Spec, method: Method, span: float, rotated: bool) -> float:
+    """Return the loop rounds that one pixel spends on a region."""
+    return sum((side**2 for side in _sides(ops, spec, method, span, rotated)), 1 + 0 * span)
+
+
+def _by_load(
+    job: Job, method: Method, own: Uniforms, across: np.ndarray, down: np.ndarray, budget: int
+) -> Schedule:
+    """Look at how the regions overlap. Rows in which a thread has too much to do go in stages."""
+    spec, table = job.spec, job.regions.table
+    spans = table[:, SPANS].max(1)
+    rounds = np.asarray(_rounds(ARRAYS, spec, method, spans, job.extent.rotated), np.float32)
+    # The lanes of one SIMD vector can lie in three bands, and all their rounds count.
+    near = across.copy()
+    near[1:] |= across[:-1]
+    near[:-1] |= across[1:]
+    loads = ((down * rounds) @ near.T.astype(np.float32)).max(1)
+    taps = max(method.taps, 1) ** 2 * serial_groups(spec)
+    total = float((rounds * across.sum(0)) @ down.sum(0)) * _BAND_PIXELS**2 * taps
+    (kernel,), stages = job.plan.kernels[method], _Stages(job, own, spans, down)
+
+    def passes(window: Window) -> Iterator[Pass]:
+        first, end = window.rows.start // _BAND_PIXELS, -(-window.rows.stop // _BAND_PIXELS)
+        for is_heavy, same in itertools.groupby((loads[first:end] > budget).tolist()):
+            start, first = first, first + len(list(same))
+            rows = range(
+                max(start * _BAND_PIXELS, window.rows.start),
+                min(first * _BAND_PIXELS, window.rows.stop),
             )
-        most_span = max(most_span * 0.75, 1)
+            if is_heavy:
+                yield from stages.passes(window, rows)
+            else:
+                most = int(loads[start:first].max()) * taps
+                light = job.storing_pass(kernel, window, most, own, run_of(spec), rows)
+                yield light._replace(all_fetches=int(min(total, light.threads * light.fetches)))
+
+    steps = tuple((window, tuple(passes(window))) for window in job.windows())
+    return Schedule(job.area, steps, (Work("work", stages.capacity),))
+
+
+class _Stages:
+    """The passes of glsl/kernels/paste_stages.comp."""
+
+    def __init__(self, job: Job, own: Uniforms, spans: np.ndarray, down: np.ndarray) -> None:
+        self.job, self.own, self.spans, self.down = job, own, spans, down
+        self.method = _method(job.spec, _any_taps(job.spec), in_stages=True)
+        (self.kernel,) = job.plan.kernels[self.method]
+        self.row_bytes = max(job.width, 1) * job.spec.fetch.groups * _PROGRESS_BYTES
+        self.capacity = job.spec.hardware.tuning.work_bytes
+
+    def passes(self, window: Window, rows: range) -> Iterator[Pass]:
+        job, reach = self.job, self.job.spec.hardware.largest_range
+        if self.row_bytes > reach:
+            raise LimitError(
+                f"These mappings shrink or overlap too much for a target of {job.width:,} columns "
+                f"and {len(job.spec.fetch.channels):,} channels. Shrink the tensor first."
+            )
+        self.capacity = max(self.capacity, self.row_bytes)
+        for part in split(rows, min(self.capacity, reach) // self.row_bytes):
+            last = job.storing_pass(
+                self.kernel, window, 4 * serial_groups(job.spec), self.own, 0, part
+            )
+            last = last._replace(
+                writes=("work", 0, len(part) * self.row_bytes), barrier=barriers.SHADER_USES
+            )
+            shape = job.width, len(part), job.spec.fetch.groups
+            for index, (stage, fetches) in enumerate(self._stages(part)):
+                yield last._replace(
+                    groups=grid(group_for(job.spec), *shape),
+                    uniforms=(*last.uniforms, ("stage", stage), ("isFirstStage", index == 0)),
+                    threads=math.prod(shape),
+                    fetches=fetches,
+                )
+            yield last._replace(uniforms=(*last.uniforms, ("stage", (0, 0, 0, 0))))
+
+    def _stages(self, rows: range) -> Iterator[tuple[tuple[int, int, int, int], int]]:
+        """Yield some regions, a slice of their taps and the number of slices, and the rounds."""
+        job, bands = self.job, slice(rows.start // _BAND_PIXELS, -(-rows.stop // _BAND_PIXELS))
+        budget, first, queued = MOST_TAPS - MOST_REGIONS // 64, 0, 0
+        for index in np.flatnonzero(self.down[bands].any(0)).tolist():
+            sides = _sides(FLOATS, job.spec, self.method, self.spans[index], job.extent.rotated)
+            rounds = 1 + int(sum(side**2 for side in sides))
+            if queued and queued + rounds > budget:
+                yield (first, index, 0, 1), queued
+                first, queued = index, 0
+            if rounds <= budget:
+                queued += rounds
+                continue
+            if 2 * sum(sides) > budget:
+                raise LimitError(
+                    f"Each pixel of mapping {index - job.regions.earlier} would gather "
+                    f"{max(sides):,.0f} taps a side, more than one shader can. Shrink in two steps."
+                )
+            slices = math.ceil(rounds / (budget - sum(sides)))
+            yield from (((index, index + 1, each, slices), budget) for each in range(slices))
+            first = index + 1
+        yield (first, len(self.spans), 0, 1), queued

@@ -1,4 +1,4 @@
-"""From a Spec and its regions to a Plan."""
+"""From a Spec to a Plan, and from a Plan and a call's regions to its dispatches."""
 
 import dataclasses
 import functools
@@ -7,123 +7,122 @@ from typing import Any
 
 import numpy as np
 
-from texbridge.engine import units
-from texbridge.engine.plan import paste, pointwise, separable
+from texbridge.engine.plan import blur, extremes, paste, pointwise, separable, watchdog
 from texbridge.engine.plan.job import Job
-from texbridge.engine.plan.method import GROUP, choose, grid, later_methods, shaped
-from texbridge.engine.plan.passes import WHOLE_SOURCE, Pass, Plan, Work
-from texbridge.engine.regions import COLUMNS, PICTURE, Extent, pack_regions, region_uniforms
-from texbridge.engine.software import blocks as software
+from texbridge.engine.plan.method import Method, choose, moving_methods
+from texbridge.engine.plan.passes import Plan, Schedule, Work
+from texbridge.engine.regions import Extent, Regions
+from texbridge.engine.software import blocks
 from texbridge.engine.spec import Spec
-from texbridge.gl import barriers
-from texbridge.gl.shader_source import Variant
 
-_PLANNERS: dict[str, Any] = {
+# Each has `kernels(spec, method)` and `schedule(job, method)`.
+_KERNELS: dict[str, Any] = {
     "direct": pointwise,
     "warp": pointwise,
     "separable": separable,
-    "blocks": software,
+    "paste": paste,
+    "blocks": blocks,
 }
-_TILE_ROWS = 16
-RANGE_BYTES = 16
-
-
-def plan(spec: Spec, regions: np.ndarray, count: int, first: int = 0) -> Plan:
-    """Plan `count` output items. There is one region for all of them, or one for each.
-
-    In a paste, the items' regions start at `first`, among others that other calls paste.
-    """
-    kind, extent = spec.sample.regions, Extent.of(regions)
-    if kind == "paste":
-        made = paste.plan(spec, regions, range(first, first + count))
-        job = Job(spec, regions[first : first + max(count, 1)], count, extent)
-        return _completed(job, made)
-    if kind != "fixed" and spec.shade.to_tensor and not spec.fetch.pixels.is_copied:
-        # Here the passes depend only on how far the taps reach, so most frames reuse them.
-        across, down = (2 ** (math.ceil(4 * math.log2(max(s, 1))) / 4) for s in extent.span)
-        made = _for_extent(spec, count, Extent(extent.rotated, (across, down)))
-    else:
-        made = _for_job(Job(spec, regions, count, extent))
-    if kind == "list":
-        return dataclasses.replace(made, region_table=pack_regions(regions).tobytes())
-    return dataclasses.replace(made, region_uniforms=region_uniforms(regions))
+_MOST_REACHES = 256
 
 
 @functools.lru_cache(256)
-def _for_extent(spec: Spec, count: int, extent: Extent) -> Plan:
-    return _for_job(Job(spec, np.empty((0, COLUMNS)), count, extent))
+def plan_for(spec: Spec) -> Plan:
+    """Return the plan of a Spec. Nothing that changes between frames leads to a new one."""
+    return _plan(spec)
 
 
-def _for_job(job: Job) -> Plan:
-    method = choose(job.spec, job.regions, job.extent)
-    if job.spec.hardware.tuning.software:
-        method = software.adapt(job, method)
-    return _completed(job, _PLANNERS[method.kernel].plan(job, method))
-
-
-def _completed(job: Job, made: Plan) -> Plan:
-    """Add to a kernel's plan what is the same for all kernels."""
-    later_kernels, later_work = _for_later(job.spec)
-    range_passes = _range_passes(job) if job.spec.shade.look.auto_range else ()
-    kernels = *later_kernels, *made.kernels, *(each.kernel for each in range_passes)
-    in_use = [work.purpose for work in made.work]
-    return dataclasses.replace(
-        made,
-        kernels=tuple(dict.fromkeys(kernels)),
-        work=(*made.work, *(work for work in later_work if work.purpose not in in_use)),
-        range_passes=range_passes,
-    )
-
-
-@functools.lru_cache(256)
-def _for_later(spec: Spec) -> tuple[tuple[Variant, ...], tuple[Work, ...]]:
-    """Return the kernels and the memory that moving regions may need, to make them in advance."""
-    methods, tuning = later_methods(spec), spec.hardware.tuning
-    if tuning.software:
-        methods = software.later_methods(spec, methods)
-    kernels = [each for m in methods for each in _PLANNERS[m.kernel].kernels(spec, m)]
+def _plan(spec: Spec) -> Plan:
+    plan = Plan(spec, _uniforms(spec), spec.fetch.addresses())
+    if spec.shade.look.auto_range and not spec.store.samples_only:
+        plan.kernels["extremes"] = (extremes.kernel(spec),)
+    if spec.sample.blurs and not spec.store.samples_only:
+        sampled = blur.sampled_spec(spec, _fixed_regions(spec) if spec.region else None)
+        plan.kernels["blur"] = blur.kernels(spec, sampled)
+        return dataclasses.replace(plan, sampling=sampled and _plan(sampled))
+    if spec.region:
+        job = Job(plan, _fixed_regions(spec))
+        method = _method(job)
+        plan.kernels[method] = _KERNELS[method.kernel].kernels(spec, method)
+        return dataclasses.replace(plan, fixed=_finished(job, _passes(job)))
+    methods = paste.methods(spec) if spec.sample.regions == "paste" else moving_methods(spec)
+    if spec.hardware.tuning.software:
+        methods = blocks.moving_methods(spec, methods)
+    plan.kernels.update({each: _KERNELS[each.kernel].kernels(spec, each) for each in methods})
     work = []
     if any(method.sliced or method.kernel == "separable" for method in methods):
-        work.append(Work("work", tuning.work_bytes))
+        work.append(Work("work", spec.hardware.tuning.work_bytes))
     if any(method.kernel == "separable" for method in methods):
         work.append(Work("weights", separable.MOVING_WEIGHT_BYTES))
-    return tuple(kernels), tuple(work)
+    return dataclasses.replace(plan, work=tuple(work))
 
 
-@functools.lru_cache(64)
-def _range_kernel(spec: Spec) -> Variant:
-    defines = (
-        *units.DEFINES,
-        *spec.fetch.defines(),
-        *spec.sample.defines(),
-        *spec.shade.defines(),
-        *shaped(GROUP),
-        ("ALIGNED_QUADS", True),
-        ("TILE_ROWS", _TILE_ROWS),
-    )
-    return Variant.of("kernels/extremes.comp", defines, spec.hardware.tuning)
-
-
-def _range_passes(job: Job) -> tuple[Pass, ...]:
-    spec, pictures = job.spec, job.regions[:, PICTURE]
-    left, top = map(int, pictures[:, :2].min(0))
-    right, bottom = np.minimum(np.ceil(pictures[:, 2:].max(0)), spec.fetch.pixels.size).astype(int)
-    shape = -(-int(right) // 4), -(-int(bottom) // _TILE_ROWS), job.count
-    uniforms = (
+def _uniforms(spec: Spec) -> Any:
+    return (
         *spec.fetch.uniforms(),
-        *spec.fetch.addresses(),
-        ("shownPart", (left, top, int(right), int(bottom))),
+        ("classCount", len(spec.fetch.channels)),
+        ("roundedSpan", _fixed_regions(spec).extent.span if spec.region else (1, 1)),
+        ("intermediateSize", spec.sample.intermediate_size),
+        ("greyWeights", spec.shade.grey_weights),
+        ("maskRowTexels", -(-spec.store.size[0] // 4)),
+        ("firstGroup", (0, 0, 0)),
     )
-    return tuple(
-        Pass(
-            _range_kernel(spec),
-            grid(GROUP, *shape),
-            (*uniforms, ("secondRound", second)),
-            shape[0] * shape[1] * shape[2],
-            4 * _TILE_ROWS,
-            WHOLE_SOURCE,
-            ("range", 0, RANGE_BYTES),
-            barriers.SHADER_USES if second else 0,
-        )
-        for second in range(1 + spec.shade.double)
-    )
+
+
+def _fixed_regions(spec: Spec) -> Regions:
+    count = spec.fetch.pixels.items if spec.shade.to_tensor else 1
+    return Regions(np.array([spec.region]), count)
+
+
+def schedule(plan: Plan, regions: Regions | None, sigma: float | None = None) -> Schedule:
+    """Size a plan's passes for some regions, or None where those are fixed, and for a blur."""
+    spec = plan.spec
+    if "blur" in plan.kernels:
+        job = Job(plan, regions or _fixed_regions(spec))
+        sampling = (plan.sampling, schedule(plan.sampling, regions)) if plan.sampling else None
+        return _finished(job, _bounded(job, blur.schedule(job, sampling, sigma or 0)))
+    if regions is None:
+        assert plan.fixed
+        return plan.fixed
+    if not spec.shade.to_tensor or spec.fetch.pixels.is_copied:
+        job = Job(plan, regions)
+        return _finished(job, _passes(job))
+    # Spans are rounded up to a quarter of an octave, so that most frames find their passes here.
+    rotated, (across, down), _ = regions.extent
+    reach = math.ceil(4 * math.log2(max(across, 1))), math.ceil(4 * math.log2(max(down, 1)))
+    key = regions.count, rotated, reach
+    if (found := plan.by_reach.get(key)) is None:
+        if len(plan.by_reach) >= _MOST_REACHES:
+            plan.by_reach.clear()
+        extent = Extent(rotated, (2 ** (reach[0] / 4), 2 ** (reach[1] / 4)))
+        found = plan.by_reach[key] = _passes(Job(plan, regions, extent))
+    return _with_regions(spec, found, regions)
+
+
+def _method(job: Job) -> Method:
+    method = choose(job.spec, job.regions, job.extent)
+    return blocks.adapt(job, method) if job.spec.hardware.tuning.software else method
+
+
+def _passes(job: Job) -> Schedule:
+    if job.spec.sample.regions == "paste":
+        return _bounded(job, paste.schedule(job))
+    method = _method(job)
+    return _bounded(job, _KERNELS[method.kernel].schedule(job, method))
+
+
+def _bounded(job: Job, made: Schedule) -> Schedule:
+    if "extremes" in job.plan.kernels:
+        made = made._replace(range_passes=extremes.passes(job))
+    return watchdog.bounded(made, job.spec.hardware.tuning.most_fetches)
+
+
+def _finished(job: Job, made: Schedule) -> Schedule:
+    return _with_regions(job.spec, made, job.regions)
+
+
+def _with_regions(spec: Spec, made: Schedule, regions: Regions) -> Schedule:
+    """Add the regions themselves. A paste has already put its sets of regions to follow them."""
+    if spec.sample.has_table:
+        return made._replace(region_table=regions.words().tobytes() + (made.region_table or b""))
+    return made._replace(region_uniforms=regions.uniforms())

@@ -1,4 +1,4 @@
-"""Plans for the direct and the warp kernel, in which each thread samples its own pixels."""
+"""The passes of the direct and the warp kernel, in which each thread samples its own pixels."""
 
 from texbridge.engine.plan.job import Job
 from texbridge.engine.plan.method import (
@@ -11,7 +11,7 @@ from texbridge.engine.plan.method import (
     taps_along,
     variant,
 )
-from texbridge.engine.plan.passes import Pass, Plan, Window, Work
+from texbridge.engine.plan.passes import Pass, Schedule, Window, Work
 from texbridge.engine.spec import Spec
 from texbridge.errors import LimitError
 from texbridge.gl import barriers
@@ -28,8 +28,8 @@ def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
     return (variant(spec, method, _FILES[method.kernel], spec.store.least_run, own),)
 
 
-def plan(job: Job, method: Method) -> Plan:
-    spec, (kernel,) = job.spec, kernels(job.spec, method)
+def schedule(job: Job, method: Method) -> Schedule:
+    spec, (kernel,) = job.spec, job.plan.kernels[method]
     if method.sliced:
         return _in_slices(job, kernel)
     taps = max(method.taps, 1) ** 2
@@ -37,10 +37,10 @@ def plan(job: Job, method: Method) -> Plan:
         taps = taps_along(spec, job.extent, 0) * taps_along(spec, job.extent, 1)
     fetches = taps * serial_groups(spec)
     steps = [(window, (job.storing_pass(kernel, window, fetches),)) for window in job.windows()]
-    return Plan(job.area, tuple(steps), (kernel,))
+    return Schedule(job.area, tuple(steps))
 
 
-def _in_slices(job: Job, kernel: Variant) -> Plan:
+def _in_slices(job: Job, kernel: Variant) -> Schedule:
     spec, hardware = job.spec, job.spec.hardware
     across, down = taps_along(spec, job.extent, 0), taps_along(spec, job.extent, 1)
     slices = -(-down // max(_TAPS_IN_A_SLICE // across, 1))
@@ -60,7 +60,9 @@ def _in_slices(job: Job, kernel: Variant) -> Plan:
 
     def passes(window: Window) -> tuple[Pass, Pass]:
         nbytes = len(window.items) * len(window.rows) * row_bytes
-        adds = job.storing_pass(kernel, window, 0, (("sliceCount", slices), ("summing", False)))
+        adds = job.storing_pass(
+            kernel, window, slices, (("sliceCount", slices), ("summing", False))
+        )
         adds = adds._replace(writes=("work", 0, nbytes), barrier=barriers.SHADER_USES)
         shape = job.width * slices, len(window.rows), len(window.items) * spec.fetch.groups
         sums = adds._replace(
@@ -73,4 +75,4 @@ def _in_slices(job: Job, kernel: Variant) -> Plan:
 
     windows = job.windows(max(rows // max(job.height, 1), 1), rows)
     steps = tuple((window, passes(window)) for window in windows)
-    return Plan(job.area, steps, (kernel,), (Work("work", capacity),))
+    return Schedule(job.area, steps, (Work("work", capacity),))

@@ -1,4 +1,4 @@
-"""Plans for the separable kernel: a weight table, then rows, then columns."""
+"""The passes of the separable kernel: a weight table, then rows, then columns."""
 
 from texbridge.engine import units
 from texbridge.engine.plan.job import Job
@@ -11,7 +11,7 @@ from texbridge.engine.plan.method import (
     taps_along,
     variant,
 )
-from texbridge.engine.plan.passes import Pass, Plan, Window, Work
+from texbridge.engine.plan.passes import Pass, Schedule, Window, Work
 from texbridge.engine.plan.windows import split
 from texbridge.engine.spec import Spec
 from texbridge.gl import barriers
@@ -42,15 +42,15 @@ def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
     )
 
 
-def plan(job: Job, method: Method) -> Plan:
-    return _Planner(job, method).plan()
+def schedule(job: Job, method: Method) -> Schedule:
+    return _Passes(job, method).schedule()
 
 
-class _Planner:
+class _Passes:
     def __init__(self, job: Job, method: Method) -> None:
         self.job, self.spec = job, job.spec
         spec, size = job.spec, job.spec.store.size
-        self.kernels = kernels(spec, method)
+        self.kernels = job.plan.kernels[method]
         self.taps = taps_along(spec, job.extent, 0), taps_along(spec, job.extent, 1)
         self.entry_texels = 1 + -(-self.taps[0] // 4), 1 + -(-self.taps[1] // 4)
         self.table_texels = size[0] * self.entry_texels[0] + size[1] * self.entry_texels[1]
@@ -59,10 +59,10 @@ class _Planner:
         self.table_uniforms: Uniforms = (
             ("entryTexels", self.entry_texels),
             ("outputSize", size),
-            ("tableItemStride", self.table_texels if job.has_table else 0),
+            ("tableItemStride", self.table_texels if job.spec.sample.has_table else 0),
         )
 
-    def plan(self) -> Plan:
+    def schedule(self) -> Schedule:
         job, hardware = self.job, self.spec.hardware
         table_bytes = self.table_texels * TEXEL_BYTES
         budget = hardware.tuning.work_bytes
@@ -75,16 +75,15 @@ class _Planner:
             rows = -(-rows // 2)
         item_bytes = self._lines(rows) * self.line_bytes
         items = min(budget, hardware.largest_range) // item_bytes
-        if job.has_table:
+        if job.spec.sample.has_table:
             items = min(items, min(MOVING_WEIGHT_BYTES, hardware.largest_range) // table_bytes)
         windows = job.windows(max(items, 1), rows)
         steps = [(window, self._filtering(window)) for window in windows]
         if not job.is_moving:
             most_items = max((len(window.items) for window in windows), default=1)
-            return Plan(
+            return Schedule(
                 job.area,
                 tuple(steps),
-                self.kernels,
                 (Work("work", most_items * item_bytes, units.LINE),),
                 weight_passes=self._weighing(windows[0]) if windows else (),
                 weight_bytes=table_bytes,
@@ -94,7 +93,7 @@ class _Planner:
             Work("work", max(budget, item_bytes), units.LINE),
             Work("weights", max(MOVING_WEIGHT_BYTES, table_bytes), units.WEIGHT),
         )
-        return Plan(job.area, tuple(steps), self.kernels, work)
+        return Schedule(job.area, tuple(steps), work)
 
     def _lines(self, rows: int) -> int:
         """Return the most source rows that so many output rows read."""
@@ -103,7 +102,7 @@ class _Planner:
         return taps_along(self.spec, self.job.extent, 1, rows)
 
     def _weighing(self, window: Window) -> tuple[Pass, ...]:
-        items = len(window.items) if self.job.has_table else 1
+        items = len(window.items) if self.spec.sample.has_table else 1
         common, start = (*self.job.uniforms(window), *self.table_uniforms), 0
         passes: list[Pass] = []
         alignment = self.spec.hardware.alignment // TEXEL_BYTES

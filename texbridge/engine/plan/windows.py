@@ -1,7 +1,9 @@
 """Cutting the output into windows that the driver can bind."""
 
-from texbridge.engine.plan.passes import Area, Window
-from texbridge.engine.spec import Hardware, Store, row_order, stored_rows
+from texbridge.engine.plan.passes import Window
+from texbridge.engine.regions import Area
+from texbridge.engine.spec import Hardware
+from texbridge.engine.store import Store, row_order, stored_rows
 from texbridge.errors import LimitError
 from texbridge.gl.kernel import Uniforms
 

@@ -1,10 +1,9 @@
-"""The plan for glsl/kernels/to_yuv.comp, which writes a picture of the frame's own size."""
+"""The pass of glsl/kernels/to_yuv.comp, which writes a picture of the frame's own size."""
 
 import functools
 
-from texbridge.engine import units
 from texbridge.engine.plan.method import GROUP, grid, shaped
-from texbridge.engine.plan.passes import WHOLE_SOURCE, Pass, Plan, Window
+from texbridge.engine.plan.passes import WHOLE_SOURCE, Pass, Plan, Schedule, Window
 from texbridge.engine.spec import Spec
 from texbridge.errors import LimitError
 from texbridge.gl.kernel import MOST_GROUPS
@@ -21,7 +20,8 @@ def takes(spec: Spec, is_flipped: bool) -> bool:
     It has no filters. It also leaves out lookups, whose code it would repeat for 16 pixels.
     """
     is_in_place = spec.sample.regions == "fixed" and spec.store.size == spec.fetch.pixels.size
-    return is_in_place and not (is_flipped or spec.shade.look.kind or spec.shade.masked)
+    is_plain = not (spec.shade.look.kind or spec.shade.masked or spec.sample.blurs)
+    return is_in_place and is_plain and not is_flipped
 
 
 @functools.lru_cache(256)
@@ -36,15 +36,12 @@ def plan(spec: Spec, layout: FrameLayout, dither: bool) -> Plan:
             f"({spec.hardware.largest_range:,} bytes). Use a smaller size, or fewer bits."
         )
     defines = (
-        *units.DEFINES,
-        *spec.fetch.defines(),
-        *spec.sample.defines(),
-        *spec.shade.defines(),
+        *spec.defines(),
         *spec.store.element.defines("SINK"),
         *format.defines("SINK"),
         *shaped(GROUP),
         ("SINK_STRAIGHT", spec.store.wants_straight),
-        ("FILTERS", False),
+        ("MIXES", False),
         ("ALIGNED_QUADS", True),
         ("SAMPLE_BYTES", format.dtype.itemsize),
         ("LARGEST_CODE", 2**format.bits - 1),
@@ -66,4 +63,5 @@ def plan(spec: Spec, layout: FrameLayout, dither: bool) -> Plan:
     fetches = BLOCK_WIDTH << format.chroma_shift[1]
     writing = Pass(kernel, groups, uniforms, blocks[0] * blocks[1], fetches, WHOLE_SOURCE)
     window = Window(range(1), range(height), (), 0, offsets[-1])
-    return Plan((0, 0, width, height), ((window, (writing,)),), (kernel,))
+    fixed = Schedule((0, 0, width, height), ((window, (writing,)),))
+    return Plan(spec, (), (), {"yuv": (kernel,)}, fixed=fixed)

@@ -1,10 +1,9 @@
 """Pictures that stay in a buffer: a tensor's, or working memory."""
 
-import numpy as np
-
 from texbridge.engine import units
 from texbridge.engine.plan.passes import Window
-from texbridge.engine.spec import Store
+from texbridge.engine.software.padded_rows import copy_without_padding
+from texbridge.engine.store import Store
 from texbridge.gl import constants as GL
 from texbridge.gl.buffer import Buffer
 from texbridge.gl.scratch import scratch_buffer
@@ -46,12 +45,8 @@ class BufferSink:
         line = store.row_bytes // all_planes // store.row_length * store.size[0]
         starts = [((first_plane + n) * store.size[1] + rows.start) * line for n in range(planes)]
         buffer.device.barrier(GL.BUFFER_UPDATE_BARRIER_BIT | GL.SHADER_STORAGE_BARRIER_BIT)
-        if not store.drops_padding:
-            for plane, start in enumerate(starts):
-                buffer.copy_from(self._aside, len(rows) * line, start, plane * len(rows) * line)
+        if store.drops_padding:
+            copy_without_padding(self._aside, buffer, starts, len(rows), line, store)
             return
-        # Only a software renderer gets here, so these are plain copies in the CPU's memory.
-        padded = np.empty((planes, len(rows), store.row_bytes // all_planes), np.uint8)
-        self._aside.read_into(padded)
-        for values, start in zip(padded, starts, strict=True):
-            buffer.write(values[:, :line].copy(), start)
+        for plane, start in enumerate(starts):
+            buffer.copy_from(self._aside, len(rows) * line, start, plane * len(rows) * line)

@@ -1,9 +1,10 @@
 """Textures: stored to by the shader, or written through a buffer."""
 
 from texbridge.engine import units
-from texbridge.engine.plan.passes import Area, Window
+from texbridge.engine.plan.passes import Window
+from texbridge.engine.regions import Area
 from texbridge.engine.sinks.buffer import bind_window
-from texbridge.engine.spec import Store, stored_rows
+from texbridge.engine.store import Store, stored_rows
 from texbridge.gl import barriers, textures
 from texbridge.gl import constants as GL
 from texbridge.gl.device import Device

@@ -1,31 +1,35 @@
-"""What every source is."""
+"""What the engine needs of every source."""
+
+from typing import Any, Protocol
 
 import numpy as np
 
+from texbridge.engine.pixels import Pixels
 from texbridge.engine.plan.passes import SourcePart
-from texbridge.engine.spec import Pixels
+from texbridge.engine.spec import Hardware
 from texbridge.errors import BadIndexError, LimitError
-from texbridge.gl.device import Device
-from texbridge.gl.tuning import Tuning
 
 MAX_SIDE = 2**20
 
 
-class Source:
-    """Pictures that have been checked and described. They are bound only when a plan runs."""
+class Kind(Protocol):
+    """What a source is, as a tuple that is quick to make and equal from frame to frame."""
 
-    __slots__ = ("device", "pixels")
+    def __hash__(self) -> int: ...
 
-    device: Device
-    pixels: Pixels
+    def pixels(self, hardware: Hardware) -> Pixels: ...
+
+
+class Reader:
+    """A source that has been opened. It is bound only when a plan runs."""
+
+    kind: Kind
+    facts: Any = None  # What the user stated of it; see tb.Source.
+    items = 1
+    taken_from = 0  # The size of the batch, if it may hold only the item that was asked for.
     texture_name = 0  # The GL names of what it reads, to notice an output that is the same.
     buffer_name = 0
-    is_list = False  # Whether each of its pictures is a texture of its own.
-    is_one_item = False  # Whether it holds only the batch item that was asked for.
-
-    def host_values(self) -> np.ndarray | None:
-        """Return the values if they can be looked at without waiting for the GPU."""
-        return None
+    bare_array: np.ndarray | None = None  # Its values, if the user gave them as a plain array.
 
     def bind(self, part: SourcePart) -> None:
         """Put the pixels, or the part that a pass needs, on the source's texture unit."""
@@ -41,8 +45,3 @@ def batch_index(index: int, count: int) -> int:
 def check_sides(what: str, size: tuple[int, int]) -> None:
     if max(size) > MAX_SIDE:
         raise LimitError(f"{what} is {size[0]}×{size[1]}; the limit is {MAX_SIDE:,} pixels a side.")
-
-
-def is_worth_copying(tuning: Tuning, size: tuple[int, int]) -> bool:
-    least = tuning.least_copied_pixels
-    return least is not None and size[0] * size[1] >= least

@@ -1,27 +1,28 @@
 """Textures and framebuffers."""
 
-import functools
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import moderngl
 
 from texbridge.engine import units
 from texbridge.engine.elements import Element
-from texbridge.engine.plan.passes import Copy, SourcePart
-from texbridge.engine.sources.base import Source, is_worth_copying
-from texbridge.engine.spec import Pixels
+from texbridge.engine.pixels import Pixels
+from texbridge.engine.plan.passes import SourcePart
+from texbridge.engine.software.copies import with_copies
+from texbridge.engine.sources.base import Reader
+from texbridge.engine.spec import Hardware
 from texbridge.errors import BadIndexError, BadValueError
 from texbridge.gl import constants as GL
 from texbridge.gl import framebuffers, textures, transfer
-from texbridge.gl.buffer import TEXEL_BYTES
 from texbridge.gl.context import device_of
 from texbridge.gl.device import Device
+from texbridge.gl.formats import Format
 from texbridge.gl.framebuffers import Surface
-from texbridge.gl.scratch import scratch_buffer
 from texbridge.gl.textures import Texture
-from texbridge.gl.tuning import Tuning
 from texbridge.gl.wrappers import name_and_samples
+
+Viewport = tuple[int, int, int, int]
 
 GL_OBJECTS = (moderngl.Texture, moderngl.TextureArray, moderngl.Framebuffer)
 
@@ -74,100 +75,110 @@ def _check_attachment(device: Device, framebuffer: Any, attachment: int, depth: 
         )
 
 
-@functools.lru_cache(256)
-def _pixels(description: tuple[Any, ...], tuning: Tuning, downloads_boxes: bool) -> Pixels:
-    """`description` is a Texture without its name."""
-    target, size, layers, format, swizzled, _ = description
-    stride, is_flat = format.in_memory.channels, target == GL.TEXTURE_2D
-    # A copy ignores the swizzle, and gains nothing where one pixel fills a buffer's texel.
-    gains = format.is_plain and stride * format.bits < 8 * TEXEL_BYTES and is_flat and not swizzled
-    return Pixels(
-        "texture" if is_flat else "texture array",
-        size,
-        layers,
-        swizzled or format.channels,
-        Element.of_format(format),
-        from_gl=True,
-        srgb=format.srgb,
-        stride=stride,
-        is_copied=gains and downloads_boxes and is_worth_copying(tuning, size),
-    )
+class TextureKind(NamedTuple):
+    target: int
+    size: tuple[int, int]
+    items: int
+    format: Format
+    swizzled: int | None
+    alpha: str | None = None
+    corner: tuple[int, int] = (0, 0)
+    is_list: bool = False
+
+    def pixels(self, hardware: Hardware) -> Pixels:
+        format = self.format
+        pixels = Pixels(
+            "texture" if self.target == GL.TEXTURE_2D else "texture array",
+            self.size,
+            self.items,
+            self.swizzled or format.channels,
+            Element.of_format(format),
+            from_gl=True,
+            srgb=format.srgb,
+            stride=format.in_memory.channels,
+            is_list=self.is_list,
+            corner=self.corner,
+            alpha=self.alpha,
+        )
+        # A copy would ignore the swizzle.
+        return pixels if self.swizzled else with_copies(pixels, hardware, format)
 
 
-def _bind_copy(device: Device, place: Texture | Surface, copy: Copy) -> None:
-    buffer, box = scratch_buffer(device, "source", copy.capacity), (copy.columns, copy.rows)
-    if isinstance(place, Texture):
-        textures.download(device, place, buffer, copy.row_length, box)
-    else:
-        framebuffers.download(device, place, buffer, copy.row_length, box)
-    buffer.bind_texels(units.SOURCE)
+def _inside(viewport: Viewport, size: tuple[int, int]) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Return a viewport's corner and size."""
+    x, y, width, height = viewport
+    if min(x, y) < 0 or x + width > size[0] or y + height > size[1]:
+        raise BadValueError(f"viewport is {viewport}, but the source is only {size[0]}×{size[1]}.")
+    return (x, y), (width, height)
 
 
-class TextureSource(Source):
-    __slots__ = ("texture", "texture_name")
-
-    def __init__(self, device: Device, texture: Texture) -> None:
-        self.device, self.texture, self.texture_name = device, texture, texture[0]
-        self.pixels = _pixels(texture[1:], device.tuning, textures.can_download_boxes(device))
+class TextureReader(Reader):
+    def __init__(
+        self, device: Device, texture: Texture, alpha: str | None, viewport: Viewport | None
+    ) -> None:
+        self._device, self.texture = device, texture
+        self.texture_name, target, size, self.items, format, swizzled, _ = texture
+        corner, size = _inside(viewport, size) if viewport else ((0, 0), size)
+        self.kind: TextureKind = TextureKind(
+            target, size, self.items, format, swizzled, alpha, corner
+        )
 
     def bind(self, part: SourcePart) -> None:
         if part.copy is None:
-            textures.bind_for_reading(self.device, units.SOURCE, self.texture)
+            textures.bind_for_reading(self._device, units.SOURCE, self.texture)
         else:
-            _bind_copy(self.device, self.texture, part.copy)
+            part.copy.bind_picture(self._device, self.texture, self.kind.corner)
 
 
-class TextureList(Source):
+class TextureList(Reader):
     """2D textures of one size and format. A dispatch reads as many as there are texture units."""
 
-    __slots__ = ("_textures",)
-
-    is_list = True
-
-    def __init__(self, device: Device, alike: list[Texture], pixels: Pixels) -> None:
-        self.device, self._textures = device, alike
-        self.pixels = pixels._replace(layers=len(alike))
+    def __init__(self, device: Device, alike: list[TextureReader]) -> None:
+        self._device, self._textures = device, [each.texture for each in alike]
+        self.items, self.facts = len(alike), alike[0].facts
+        self.kind = alike[0].kind._replace(items=len(alike), is_list=True)
 
     def bind(self, part: SourcePart) -> None:
         assert part.items is not None
         chosen = self._textures[part.items.start : part.items.stop]
-        textures.bind_for_reading(self.device, units.SOURCE_LIST, *chosen)
+        textures.bind_for_reading(self._device, units.SOURCE_LIST, *chosen)
 
 
-def gather_textures(device: Device, found: list[Source | Texture]) -> list[Source]:
+def gather_textures(device: Device, readers: list[Reader], hardware: Hardware) -> list[Reader]:
     """Turn each run of textures that are alike into one source, and leave other sources be."""
-    sources: list[Source] = []
+    gathered: list[Reader] = []
     run: Any
-    for _, run in itertools.groupby(found, lambda x: x[1:] if type(x) is Texture else x):
+    for _, run in itertools.groupby(readers, lambda each: (type(each), each.kind, each.facts)):
         run = list(run)
-        first = TextureSource(device, run[0]) if type(run[0]) is Texture else run[0]
-        if len(run) > 1 and first.pixels.storage == "texture" and not first.pixels.is_copied:
-            sources.append(TextureList(device, run, first.pixels))
-        else:
-            sources += [first, *(TextureSource(device, each) for each in run[1:])]
-    return sources
+        pixels = run[0].kind.pixels(hardware) if len(run) > 1 else None
+        if type(run[0]) is TextureReader and pixels and pixels.storage == "texture":
+            run = run if pixels.is_copied else [TextureList(device, run)]
+        gathered += run
+    return gathered
 
 
-class SurfaceSource(Source):
+class SurfaceReader(Reader):
     """A picture that shaders cannot read. It is resolved into a texture when it is first bound."""
 
-    __slots__ = ("_resolved", "_surface")
-
-    def __init__(self, device: Device, surface: Surface) -> None:
+    def __init__(self, device: Device, surface: Surface, viewport: Viewport | None) -> None:
         if 0 in surface.size:
             raise BadValueError("The window has no pixels. Is it minimised?")
-        self.device, self._surface = device, surface
+        if viewport:
+            corner, size = _inside(viewport, surface.size)
+            surface = surface._replace(size=size, corner=corner)
+        self._device, self._surface = device, surface
         self._resolved: Texture | None = None
-        description = GL.TEXTURE_2D, surface.size, 1, surface.format, None, None
-        self.pixels = _pixels(description, device.tuning, textures.can_download_boxes(device))
+        self.kind = TextureKind(GL.TEXTURE_2D, surface.size, 1, surface.format, None)
 
     def bind(self, part: SourcePart) -> None:
         if part.copy and self._surface.readable:
-            _bind_copy(self.device, self._surface, part.copy)
+            part.copy.bind_picture(self._device, self._surface, (0, 0))
             return
         if self._resolved is None:
-            self._resolved = framebuffers.resolve(self.device, "source", self._surface, filled=True)
+            self._resolved = framebuffers.resolve(
+                self._device, "source", self._surface, filled=True
+            )
         if part.copy:
-            _bind_copy(self.device, self._resolved, part.copy)
+            part.copy.bind_picture(self._device, self._resolved, (0, 0))
         else:
-            textures.bind_for_reading(self.device, units.SOURCE, self._resolved)
+            textures.bind_for_reading(self._device, units.SOURCE, self._resolved)

@@ -1,16 +1,16 @@
 """Video frames: a `Yuv`, or PyAV's."""
 
-import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from texbridge.engine import units
 from texbridge.engine.elements import Element
+from texbridge.engine.pixels import Pixels
 from texbridge.engine.plan.passes import SourcePart
-from texbridge.engine.sources.base import Source, check_sides
-from texbridge.engine.spec import Pixels
+from texbridge.engine.sources.base import Reader, check_sides
+from texbridge.engine.spec import Hardware
 from texbridge.gl.buffer import TEXEL_BYTES, check_size
 from texbridge.gl.device import Device
 from texbridge.gl.scratch import scratch_buffer
@@ -18,12 +18,17 @@ from texbridge.video import gather, matrices
 from texbridge.video.frame import Frame, FrameLayout
 
 
-class VideoSource(Source):
-    __slots__ = ("_frame", "_offsets", "_parts", "buffer_name")
+class VideoKind(NamedTuple):
+    layout: FrameLayout
 
+    def pixels(self, hardware: Hardware) -> Pixels:
+        return _describe(self.layout)
+
+
+class VideoReader(Reader):
     def __init__(self, device: Device, frame: Frame) -> None:
-        self.device, self._frame = device, frame  # The frame keeps its tensors out of the pool.
-        self.pixels, self._offsets = _describe(frame.layout)
+        self.device, self.frame = device, frame  # The frame keeps its tensors out of the pool.
+        self.kind = VideoKind(frame.layout)
         self._parts = gather.locate_parts(device, frame)
         own = gather.own_buffer(self._parts)
         self.buffer_name = own.name if own else 0
@@ -31,14 +36,14 @@ class VideoSource(Source):
     def bind(self, part: SourcePart) -> None:
         buffer = gather.own_buffer(self._parts)
         if buffer is None:
-            buffer = scratch_buffer(self.device, "source", self._offsets[-1])
-            gather.gather(self.device, self._parts, self._offsets, buffer)
+            offsets = self.frame.layout.plane_offsets()
+            buffer = scratch_buffer(self.device, "source", offsets[-1])
+            gather.gather(self.device, self._parts, offsets, buffer)
         buffer.bind_texels(units.SOURCE)
 
 
-@functools.lru_cache(256)
-def _describe(layout: FrameLayout) -> tuple[Pixels, list[int]]:
-    """Return the frame as glsl/lib/source_video.glsl reads it, and its planes' offsets."""
+def _describe(layout: FrameLayout) -> Pixels:
+    """Return the frame as glsl/lib/source_video.glsl reads it."""
     format, offsets, orientation = layout.format, layout.plane_offsets(), layout.orientation
     check_sides("The frame", layout.size)
     check_size(offsets[-1], "The frame")
@@ -71,7 +76,7 @@ def _describe(layout: FrameLayout) -> tuple[Pixels, list[int]]:
     )
     channels = len(format.components)
     alpha = "straight" if channels == 4 else None
-    pixels = Pixels(
+    return Pixels(
         "video",
         layout.shown_size,
         1,
@@ -81,4 +86,3 @@ def _describe(layout: FrameLayout) -> tuple[Pixels, list[int]]:
         defines=defines,
         uniforms=uniforms,
     )
-    return pixels, offsets

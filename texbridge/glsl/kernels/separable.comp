@@ -28,15 +28,15 @@ layout(std430, binding = 1) writeonly buffer Table {
 #endif
 
 void main() {
-    int index = entries.x + int(gl_GlobalInvocationID.x), item = int(gl_WorkGroupID.z);
+    int index = entries.x + threadId().x, item = groupId().z;
     Region region = regionOf(firstItem + item);
     if (index >= entries.y) return;
-    vec2 width = filterWidth(spanOf(region)), reach = filterReach(width);
+    vec2 width = filterWidth(spanOf(stepsOf(region))), reach = filterReach(width);
     Position position = positionOf(region, unpadded(region, ivec2(index)));
     vec2 centre = position.fraction - 0.5;
 #if FILTER >= GAUSSIAN
     int start = readable(region)[axis], count = readable(region)[axis + 2] - start + 1;
-    float span = spanOf(region)[axis], middle = float(position.base[axis] - start) + centre[axis];
+    float span = spanOf(stepsOf(region))[axis], middle = float(position.base[axis] - start) + centre[axis];
     reach = vec2(tableReach(span, count, axis));
 #endif
     ivec4 taps = tapsBetween(region, position.base, centre - reach, centre + reach);
@@ -135,10 +135,10 @@ vec4 filterAlong(int item, int entry, int origin, int other) {
 
 #if PASS == ROWS
 void main() {
-    int x = outputBox.x + int(gl_GlobalInvocationID.x);
-    int line = lines.x + int(gl_GlobalInvocationID.y);
-    int item = int(gl_WorkGroupID.z) / groupCount;
-    channelGroup = int(gl_WorkGroupID.z) - item * groupCount;
+    int x = outputBox.x + threadId().x;
+    int line = lines.x + threadId().y;
+    int item = groupId().z / groupCount;
+    channelGroup = groupId().z - item * groupCount;
     selectItem(item);
     ivec2 held = heldRows(item);
     if (x >= outputBox.z || line >= lines.y || held.x + line > held.y) return;
@@ -153,7 +153,7 @@ void main() {
 // The table already points each pixel of the padding at the taps that it copies.
 #define SAMPLES_IN_PLACE
 Pixel samplePixel(Region region, ivec2 at) {
-    int item = int(gl_WorkGroupID.z) / (SINK_WIDE != 0 ? groupCount : 1);
+    int item = groupId().z / (SINK_WIDE != 0 ? groupCount : 1);
     return filterAlong(item, entryOf(item, 1, at.y), heldRows(item).x, at.x);
 }
 

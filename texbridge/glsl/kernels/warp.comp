@@ -22,22 +22,23 @@ int firstSlice(int item, ivec2 at) {
 }
 
 void sumSlice() {
-    int column = int(gl_GlobalInvocationID.x) / sliceCount;
-    int slice = int(gl_GlobalInvocationID.x) - column * sliceCount;
-    ivec2 at = outputBox.xy + ivec2(column, gl_GlobalInvocationID.y);
-    int item = int(gl_WorkGroupID.z) / groupCount;
-    channelGroup = int(gl_WorkGroupID.z) - item * groupCount;
+    int column = threadId().x / sliceCount;
+    int slice = threadId().x - column * sliceCount;
+    ivec2 at = outputBox.xy + ivec2(column, threadId().y);
+    int item = groupId().z / groupCount;
+    channelGroup = groupId().z - item * groupCount;
     selectItem(item);
     Region region = regionOf(firstItem + item);
     if (any(greaterThanEqual(at, outputBox.zw))) return;
-    slices[firstSlice(item, at) + slice] =
-        sumTaps(region, unpadded(region, at), ivec2(0, slice), ivec2(1, sliceCount));
+    ivec2 pixel = unpadded(region, at);
+    bool isSeen = coverageOf(region, pixel) > 0.0;
+    slices[firstSlice(item, at) + slice] = sumTaps(region, pixel, isSeen, slice, sliceCount);
 }
 
 // The slices are stored under the output pixel itself, even if it is a copy in the padding.
 #define SAMPLES_IN_PLACE
 Pixel samplePixel(Region region, ivec2 at) {
-    int first = firstSlice(int(gl_WorkGroupID.z) / (SINK_WIDE != 0 ? groupCount : 1), at);
+    int first = firstSlice(groupId().z / (SINK_WIDE != 0 ? groupCount : 1), at);
     Sum sum = Sum(vec4(0.0), 0.0);
     for (int slice = first; slice < first + sliceCount; slice++) {
         sum = Sum(sum.value + slices[slice].value, sum.weight + slices[slice].weight);
@@ -46,7 +47,7 @@ Pixel samplePixel(Region region, ivec2 at) {
 }
 #else
 Pixel samplePixel(Region region, ivec2 at) {
-    return meanOf(sumTaps(region, at, ivec2(0), ivec2(1)));
+    return meanOf(sumTaps(region, at, coverageOf(region, at) > 0.0, 0, 1));
 }
 #endif
 

@@ -31,12 +31,25 @@ uvec4 readWords(Run run, int n) {
 }
 
 // The run's nth four elements.
-Pixel readFour(Run run, int n) {
+Words readElements(Run run, int n) {
     uvec4 low = readWords(run, n * SOURCE_BYTES / 4);
     if (SOURCE_BYTES == 1) low.x = low[n % 4];
     if (SOURCE_BYTES == 2) low.xy = n % 2 == 0 ? low.xy : low.zw;
     uvec4 high = SOURCE_BYTES == 8 ? readWords(run, 2 * n + 1) : low;
-    return unpackFour(Words(low, high), SOURCE_KIND, SOURCE_BYTES, SOURCE_ONE);
+    return Words(low, high);
+}
+
+// `channels` says which channel each of the four belongs to.
+Pixel readFour(Run run, int n, ivec4 channels) {
+#if SOURCE_BYTES == 8 || ORIGIN
+    return narrowed(wideOf(readElements(run, n), SOURCE_KIND, SOURCE_BYTES), channels);
+#else
+    return unpackFour(readElements(run, n), SOURCE_KIND, SOURCE_BYTES, SOURCE_ONE);
+#endif
+}
+
+Pixel readFour(Run run, int n) {
+    return readFour(run, n, ivec4(0, 1, 2, 3));
 }
 
 Run runAt(uint element, int alignment, int count) {

@@ -31,7 +31,7 @@ float ditherOffset(ivec2 at) {
 }
 
 // Exact at both ends, where mix() would turn an infinity into NaN.
-Pixel blend(Pixel under, Real underShare, Pixel pixel, Real share) {
+Pixel blend(Pixel under, float underShare, Pixel pixel, float share) {
     precise Pixel sum = mix(under * underShare, Pixel(0.0), bvec4(underShare == 0.0))
         + mix(pixel * share, Pixel(0.0), bvec4(share == 0.0));
     return mix(mix(sum, pixel, bvec4(all(bvec2(underShare == 0.0, share == 1.0)))), under,
@@ -56,14 +56,22 @@ Pixel compose(Pixel pixel, float coverage, float masked, Pixel under, ivec2 at) 
     pixel = unpremultiplied(pixel);
 #endif
 
-#if COMPOSE == REPLACE
-    pixel = mix(pad, pixel, bvec4(coverage > 0.0));
+#if COMPOSE == REPLACE && CUTS_OUT
+    // What is not covered becomes transparent, and a colour that is fully hidden is not kept.
+    float share = coverage * masked;
+    if (COLOUR_ALPHA == DATA && BLENDS != 0) pixel.a = 1.0;
+    pixel *= COLOUR_ALPHA == PREMULTIPLIED && SINK_STRAIGHT == 0 ? vec4(share) : vec4(1, 1, 1, share);
+    pixel = mix(Pixel(0.0), pixel, bvec4(share > 0.0));
+#elif COMPOSE == REPLACE && SOFT_EDGES
+    pixel = blend(backdrop, 1.0 - coverage, pixel, coverage);
+#elif COMPOSE == REPLACE
+    pixel = mix(backdrop, pixel, bvec4(coverage > 0.0));
 #elif COMPOSE == MIX
-    Real share = coverage * masked * opacity;
+    float share = coverage * masked * opacity;
     pixel = blend(under, 1.0 - share, pixel, share);
 #else
-    Real amount = coverage * masked * opacity;
-    Real alpha = amount > 0.0 && pixel.a > 0.0 ? min(pixel.a, 1.0) * amount : 0.0;
+    float amount = coverage * masked * opacity;
+    float alpha = amount > 0.0 && pixel.a > 0.0 ? min(pixel.a, 1.0) * amount : 0.0;
     if (COLOUR_ALPHA != PREMULTIPLIED) pixel.a = 1.0;
     pixel = blend(under, 1.0 - alpha, pixel, COLOUR_ALPHA == PREMULTIPLIED ? amount : alpha);
 #endif

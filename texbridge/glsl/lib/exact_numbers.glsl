@@ -66,10 +66,56 @@ uvec2 dropBits(uvec2 v, int count, bool toOdd) {
     return add(kept, uvec2(halfway & (below | kept.x), 0u));
 }
 
+// -1 for zero.
+int highestBit(uvec2 v) {
+    ivec2 highest = findMSB(v);
+    return highest.y >= 0 ? 32 + highest.y : highest.x;
+}
+
+bool isBelow(uvec2 a, uvec2 b) {
+    return a.y != b.y ? a.y < b.y : a.x < b.x;
+}
+
+// Rounds to the nearest, and clamps to an integer type of so many bits. NaN is 0.
+uvec2 toNearestInteger(Number n, bool isSigned, int bits) {
+    uvec2 most = shiftRight(~ZERO, 64 - bits + int(isSigned));
+    if (n.negative) most = isSigned ? add(most, ONE) : ZERO;
+    uvec2 whole = dropBits(n.magnitude, -n.exponent, false);
+    bool overflows = n.magnitude != ZERO && highestBit(n.magnitude) + n.exponent > 63;
+    return n.isNan ? ZERO : negatedIf(n.negative, overflows || isBelow(most, whole) ? most : whole);
+}
+
+// The same number with its highest bit at the top. Zero gets the lowest exponent.
+Number normalised(Number n) {
+    int shift = 63 - highestBit(n.magnitude);
+    int exponent = shift < 64 ? n.exponent - shift : -BEYOND_ANY_EXPONENT;
+    return Number(n.negative, n.isNan, shiftLeft(n.magnitude, shift), exponent);
+}
+
+// This and `sum` keep 62 bits or more.
+Number product(Number a, Number b) {
+    a = normalised(a);
+    b = normalised(b);
+    uvec3 high, low;
+    umulExtended(a.magnitude.yxy, b.magnitude.yyx, high, low);
+    uvec2 top = add(add(uvec2(low.x, high.x), uvec2(high.y, 0u)), uvec2(high.z, 0u));
+    return Number(a.negative != b.negative, a.isNan, top, a.exponent + b.exponent + 64);
+}
+
+// `a` comes from `product`, so at most its two highest bits are clear.
+Number sum(Number a, Number b) {
+    b = normalised(b);
+    int exponent = max(a.exponent, b.exponent) + 1;
+    uvec2 first = shiftRight(a.magnitude, exponent - a.exponent);
+    uvec2 second = shiftRight(b.magnitude, exponent - b.exponent);
+    bool differs = a.negative != b.negative, flips = differs && isBelow(first, second);
+    uvec2 magnitude = negatedIf(flips, add(first, negatedIf(differs, second)));
+    return Number(a.negative != flips, a.isNan, magnitude, exponent);
+}
+
 uvec2 toFloat(Number n, ivec2 type, bool toOdd) {
     int allOnes = (1 << type.y) - 1, bias = allOnes / 2;
-    ivec2 highest = findMSB(n.magnitude);
-    int top = n.exponent + (highest.y >= 0 ? 32 + highest.y : highest.x);
+    int top = n.exponent + highestBit(n.magnitude);
     int exponent = max(top, 1 - bias);
     // The leading one lands in the exponent's field, and so does a carry from rounding.
     uvec2 bits = add(

@@ -1,6 +1,13 @@
 // The first stage: reading one pixel, ready to be filtered. Positions count from the picture's top
-// left, whichever way it is stored. FILTERS says whether the kernel mixes pixels.
+// left, whichever way it is stored. MIXES says whether pixels may be mixed.
+#include "lib/threads.glsl"
 #include "lib/channels.glsl"
+#include "lib/wide_reads.glsl"
+#include "lib/ordered_floats.glsl"
+
+// A value that no float holds is not sampled at all. Its place is, and exact_sink.glsl reads it.
+#define IS_WIDE_SOURCE (SOURCE_BYTES == 8 || (SOURCE_BYTES == 4 && SOURCE_KIND <= SIGNED))
+#define PICKS (EXACT_SOURCE != 0 && MIXES == 0 && IS_WIDE_SOURCE)
 
 #define PERSPECTIVE 1
 #define ORTHOGRAPHIC 2
@@ -12,6 +19,8 @@
 #define SYMMETRIC 4
 
 uniform ivec2 sourceSize;
+uniform ivec2 sourceCorner;  // In a texture, the texel at which the picture starts.
+uniform float sourceWhite;
 uniform ivec2 sourceRows;  // Where the top row is stored, and the step to the next one.
 uniform int layerStep;  // 0 where all output items are made from one picture.
 uniform int firstItem;  // The output item that this dispatch starts with.
@@ -22,8 +31,19 @@ uniform vec2 depthEnds;
 int layer;
 int channelGroup = 0;
 
+#if AUTO_RANGE
+layout(binding = SECOND_TABLE_UNIT) uniform usamplerBuffer extremes;  // See extremes.comp.
+#endif
+
 void selectItem(int item) {
     layer = firstLayer + layerStep * (firstItem + item);
+    selectValues(firstItem + item, channelGroup);
+#if ORIGIN == TABLE
+    origin = Parts(recordedFloats(4), recordedFloats(5), recordedFloats(6));
+    originShift = ivec4(recordedFloats(7));
+#elif ORIGIN == LOWEST && !defined(FINDS_EXTREMES)
+    origin.high = vec4(fromOrdered(~texelFetch(extremes, 0).x));
+#endif
 }
 
 int storedRow(int y) {
@@ -43,12 +63,16 @@ ivec2 wrapped(ivec2 at, ivec2 size, int mode) {
 }
 
 // A filter must weigh colours by their alpha, or hidden ones bleed into their neighbours.
-#define WEIGHS_BY_ALPHA (FILTERS != 0 && ALPHA == STRAIGHT)
+#define WEIGHS_BY_ALPHA (MIXES != 0 && ALPHA == STRAIGHT)
 
 Pixel prepare(Pixel stored) {
     Pixel pixel = stored.SOURCE_SWIZZLE;
+#if STATED_WHITE
+    pixel = (SOURCE_ONE > 1 ? roundEven(pixel * SOURCE_ONE) : pixel) / sourceWhite;
+#endif
+    if (SCALES_EARLY != 0) pixel = scaleAndBias(pixel);
 #if DEPTH
-    Real blend = (1.0 - pixel.r) * depthEnds.x + pixel.r * depthEnds.y;
+    float blend = (1.0 - pixel.r) * depthEnds.x + pixel.r * depthEnds.y;
     pixel.r = DEPTH == PERSPECTIVE ? 1.0 / blend : blend;
 #endif
 #if FLATTEN
@@ -58,24 +82,34 @@ Pixel prepare(Pixel stored) {
 #if DECODE_SRGB
     if (ALPHA == PREMULTIPLIED) pixel = unpremultiplied(pixel);
     pixel.rgb = srgbToLinear(vec3(pixel.rgb));
-    if (ALPHA == PREMULTIPLIED) pixel = premultiplied(pixel);
+    if (ALPHA == PREMULTIPLIED) pixel = premultipliedAgain(pixel);
 #endif
 #if WEIGHS_BY_ALPHA && !TO_TENSOR
     // A model's alpha is known only once its output is scaled and its channels are in order.
-    pixel = swizzle(scaleAndBias(pixel));
+    pixel = swizzle(scaledLate(pixel));
     pixel.a = clamp(pixel.a, 0.0, 1.0);
 #endif
     return WEIGHS_BY_ALPHA ? premultiplied(pixel) : pixel;
+}
+
+Pixel fetchInside(ivec2 at) {
+    return PICKS ? Pixel(at, layer >> 16, layer & 0xFFFF) : prepare(readPixel(at));
+}
+
+// Selects the item of a place that `fetch` gave, and returns its position.
+ivec2 placeOf(Pixel place) {
+    layer = int(place.z) << 16 | int(place.w);
+    return ivec2(place.xy);
 }
 
 Pixel fetch(ivec2 at) {
 #if BORDER
     if (QUARTER_TURN != 0) at = ivec2(at.y, sourceSize.y - 1 - at.x);
     ivec2 inside = wrapped(at, sourceSize, BORDER);
-    Pixel pixel = prepare(readPixel(inside));
+    Pixel pixel = fetchInside(inside);
     // `pad` is in the output's channels, so a pixel that is mixed with it takes those on early.
     return BORDER == CONSTANT ? mix(swizzle(pixel), pad, bvec4(inside != at)) : pixel;
 #else
-    return prepare(readPixel(at));
+    return fetchInside(at);
 #endif
 }

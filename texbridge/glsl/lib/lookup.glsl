@@ -38,22 +38,16 @@ vec4 labelColour(float value) {
 }
 
 #elif LOOKUP == COLORMAP
-#if AUTO_RANGE
-#include "lib/ordered_floats.glsl"
-layout(binding = SECOND_TABLE_UNIT) uniform usamplerBuffer extremes;
-#else
-uniform Real rangeStart;
+uniform float rangeStart;
 uniform float halfRangeSpan;
-#endif
 
-vec4 gradientColour(Real wide) {
+vec4 gradientColour(float value) {
 #if AUTO_RANGE
     uvec4 found = texelFetch(extremes, 0);
-    float value = float(DOUBLE != 0 ? wide - fromOrdered(~found.x) : wide);
-    found.xy = DOUBLE != 0 ? found.zw : found.xy;
+    found.xy = ORIGIN == LOWEST ? found.zw : found.xy;
     vec2 halves = 0.5 * vec2(fromOrdered(~found.x), fromOrdered(found.y));
 #else
-    float value = float(wide - rangeStart);
+    value -= rangeStart;
     vec2 halves = vec2(0.0, halfRangeSpan);
 #endif
     // Both sides are halved, because the distance between two finite floats can overflow.

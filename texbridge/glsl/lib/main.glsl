@@ -13,8 +13,8 @@ Quad sampleRun(Region region, ivec2 at) {
 }
 
 void convertRun() {
-    ivec2 at = outputBox.xy + ivec2(gl_GlobalInvocationID.xy) * ivec2(RUN, 1);
-    int item = selectWork(int(gl_WorkGroupID.z));
+    ivec2 at = outputBox.xy + threadId() * ivec2(RUN, 1);
+    int item = selectWork(groupId().z);
     Region region = regionOf(firstItem + item);
     if (any(greaterThanEqual(at, outputBox.zw))) return;
 #if ARGMAX

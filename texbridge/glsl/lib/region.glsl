@@ -5,33 +5,49 @@
 struct Region {
     ivec4 origin;  // The centre of output pixel (0, 0): the whole parts, then the fractions.
     ivec4 across, down;  // The steps to the next output pixel, in the same form.
-    vec4 residuals;  // What those two steps leave out.
+    vec4 residuals;  // What those two steps leave out, in the fractions' unit.
+    ivec4 divisorSteps;  // For perspective.glsl, in the same forms.
+    ivec2 divisor;
+    vec3 divisorResiduals;
     vec4 picture;  // The part of the source that may be read: left, top, right and bottom.
     vec4 shown;  // The part of the output that is not padding.
     vec4 margins;  // Huge for each edge of the picture that a feather leaves alone, or else 0.
 };
 
+// Two 64-bit numbers as whole parts and fractions. Only the fractions of steps have a sign.
+ivec4 asSteps(ivec4 words) {
+    return ivec4(words.yw - (words.xz >> 31), words.xz);
+}
+
+Region unpackRegion(ivec4 words[10]) {
+    return Region(words[0].ywxz, asSteps(words[1]), asSteps(words[2]), intBitsToFloat(words[5]),
+                  asSteps(words[3]), words[4].yx, intBitsToFloat(words[6].xyz),
+                  intBitsToFloat(words[7]), intBitsToFloat(words[8]), intBitsToFloat(words[9]));
+}
+
 #if REGION_TABLE
 layout(binding = REGION_UNIT) uniform usamplerBuffer regions;
 
 Region regionOf(int item) {
-    ivec4 words[7];
-    for (int n = 0; n < 7; n++) words[n] = ivec4(texelFetch(regions, 7 * item + n));
-    return Region(words[0], words[1], words[2], intBitsToFloat(words[3]), intBitsToFloat(words[4]),
-                  intBitsToFloat(words[5]), intBitsToFloat(words[6]));
+    ivec4 words[10];
+    for (int n = 0; n < 10; n++) words[n] = ivec4(texelFetch(regions, 10 * item + n));
+    return unpackRegion(words);
 }
 #else
-uniform ivec4 regionOrigin;
-uniform ivec4 regionAcross;
-uniform ivec4 regionDown;
-uniform vec4 regionResiduals;
-uniform vec4 regionPicture;
-uniform vec4 regionShown;
-uniform vec4 regionMargins;
+uniform ivec4 region0;
+uniform ivec4 region1;
+uniform ivec4 region2;
+uniform ivec4 region3;
+uniform ivec4 region4;
+uniform ivec4 region5;
+uniform ivec4 region6;
+uniform ivec4 region7;
+uniform ivec4 region8;
+uniform ivec4 region9;
 
 Region regionOf(int item) {
-    return Region(regionOrigin, regionAcross, regionDown, regionResiduals, regionPicture,
-                  regionShown, regionMargins);
+    return unpackRegion(ivec4[](region0, region1, region2, region3, region4, region5, region6,
+                                region7, region8, region9));
 }
 #endif
 
@@ -40,6 +56,8 @@ struct Position {
     vec2 fraction;
 };
 
+const float FARTHEST = 33554432.0;
+const Position NOWHERE = Position(ivec2(-2.0 * FARTHEST), vec2(0.0));  // Outside every picture.
 const float FRACTION_UNIT = 1.0 / 4294967296.0;
 // A position this close below a pixel's edge is on the edge, and only rounding moved it.
 const float TIE = 1.0 / 4194304.0;
@@ -47,13 +65,12 @@ const float TIE = 1.0 / 4194304.0;
 // The output's two steps, in source pixels, as the columns of a matrix.
 mat2 stepsOf(Region region) {
     vec4 steps = vec4(region.across.xy, region.down.xy)
-        + (vec4(region.across.zw, region.down.zw) * FRACTION_UNIT + region.residuals);
+        + (vec4(region.across.zw, region.down.zw) + region.residuals) * FRACTION_UNIT;
     return ROTATED != 0 ? mat2(steps) : mat2(steps.x, 0.0, 0.0, steps.w);
 }
 
 // How many source pixels one output pixel spans, along the source's axes.
-vec2 spanOf(Region region) {
-    mat2 steps = stepsOf(region);
+vec2 spanOf(mat2 steps) {
     if (ROTATED == 0) return abs(vec2(steps[0].x, steps[1].y));
     return sqrt(steps[0] * steps[0] + steps[1] * steps[1]);
 }
@@ -66,20 +83,47 @@ void advance(inout ivec2 base, inout uvec2 fraction, ivec4 step, ivec2 count) {
     base += step.xy * count + high + ivec2(carry);
 }
 
-// Where an output pixel's centre lies in the source.
-Position positionOf(Region region, ivec2 at) {
-    ivec2 base = region.origin.xy;
-    uvec2 fraction = uvec2(region.origin.zw);
+// Gives the whole parts and the fractions, and returns the residual.
+vec2 affinePosition(Region region, ivec2 at, out ivec2 base, out uvec2 fraction) {
+    base = region.origin.xy;
+    fraction = uvec2(region.origin.zw);
 #if ROTATED
     advance(base, fraction, region.across, at.xx);
     advance(base, fraction, region.down, at.yy);
-    vec2 residual = mat2(region.residuals) * vec2(at);
+    return mat2(region.residuals) * vec2(at);
 #else
     advance(base, fraction, ivec4(region.across.xz, region.down.yw).xzyw, at);
-    vec2 residual = region.residuals.xw * vec2(at);
+    return region.residuals.xw * vec2(at);
 #endif
-    return Position(base, vec2(fraction) * FRACTION_UNIT + residual);
 }
+
+Position split(ivec2 base, vec2 rest) {
+    return Position(base + ivec2(floor(rest)), rest - floor(rest));
+}
+
+// Each of these defines `positionOf`: where an output pixel's centre lies in the source.
+#if PROJECTIVE
+#include "lib/perspective.glsl"
+#else
+#if REMAP_BYTES
+#include "lib/remap.glsl"
+#else
+Position positionOf(Region region, ivec2 at) {
+    ivec2 base;
+    uvec2 fraction;
+    vec2 residual = affinePosition(region, at, base, fraction);
+    return Position(base, (vec2(fraction) + residual) * FRACTION_UNIT);
+}
+#endif
+
+mat2 stepsAt(Region region, ivec2 at) {
+    return stepsOf(region);
+}
+
+vec4 edgeSpansAt(Region region, ivec2 at) {
+    return spanOf(stepsOf(region)).xyxy;
+}
+#endif
 
 // The first and the last source pixel that may be read.
 ivec4 readable(Region region) {
@@ -106,13 +150,15 @@ float coverageOf(Region region, ivec2 at) {
     float coverage = float(inside);
 #if SOFT_EDGES
     mat2 steps = stepsOf(region);
-    bool slanted = ROTATED != 0 && ANTIALIAS != 0 && steps[0].x * steps[0].y != 0.0;
-    depth /= spanOf(region).xyxy;  // Now it counts output pixels.
+    bool slanted = vec2(steps[0].x * steps[0].y, steps[1].x * steps[1].y) != vec2(0.0);
+    slanted = slanted || (PROJECTIVE != 0 && region.divisorSteps != ivec4(0));
+    slanted = slanted && ROTATED != 0 && ANTIALIAS != 0 && position.base != NOWHERE.base;
+    depth /= edgeSpansAt(region, at);  // Now it counts output pixels.
     // A feather fades inwards from the edge. Without one, a slanted edge is antialiased.
     bool feathers = feather >= (slanted ? 1.0 : 1e-6);
     vec4 ramps = clamp(feathers ? (depth + region.margins) / feather : depth + 0.5, 0.0, 1.0);
     float soft = min(ramps.x, ramps.z) * min(ramps.y, ramps.w);
-    coverage = feathers ? coverage * max(soft, 1e-9) : slanted ? soft : coverage;
+    coverage = feathers ? (inside ? max(soft, 1e-9) : 0.0) : slanted ? soft : coverage;
 #endif
     return all(shown) ? coverage : 0.0;
 }

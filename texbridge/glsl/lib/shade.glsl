@@ -17,7 +17,7 @@ Pixel transfer(Pixel pixel) {
 Pixel unweighted(Pixel pixel) {
     if (!WEIGHS_BY_ALPHA) return pixel;
     pixel = unpremultiplied(pixel);
-    return TO_TENSOR != 0 && SOURCE_ONE != 0 ? clamp(pixel, 0.0, 1.0) : pixel;
+    return TO_TENSOR != 0 && SOURCE_ONE != 0 && STATED_WHITE == 0 ? clamp(pixel, 0.0, 1.0) : pixel;
 }
 
 // Curves and LUTs are defined on straight colours.
@@ -28,22 +28,28 @@ Pixel recolour(Pixel pixel) {
     pixel.rgb = grade(vec3(pixel.rgb));
 #endif
     pixel = transfer(pixel);
-    return DIVIDES ? premultiplied(pixel) : pixel;
+    return DIVIDES ? premultipliedAgain(pixel) : pixel;
+}
+
+// A pixel as it is before scale and bias, on the way to a tensor. See fetch() for the border.
+Pixel inOutputChannels(Pixel pixel) {
+    return BORDER == CONSTANT ? pixel : swizzle(recolour(unweighted(pixel)));
 }
 
 #if TO_TENSOR
 Pixel shade(Pixel pixel, float coverage) {
-    if (BORDER != CONSTANT) pixel = swizzle(recolour(unweighted(pixel)));  // Else, see fetch().
-    return scaleAndBias(mix(pad, pixel, bvec4(coverage > 0.0)));
+    return scaleAndBias(mix(pad, inOutputChannels(pixel), bvec4(coverage > 0.0)));
 }
 #else
 Pixel shade(Pixel pixel, float coverage) {
 #if LOOKUP == PALETTE
-    pixel = labelColour(float(ARGMAX != 0 ? pixel.r : scaleAndBias(pixel).r));
+    float value = ARGMAX != 0 ? pixel.r : scaledLate(pixel).r;
+    pixel = labelColour(LOGITS != 0 && ARGMAX == 0 ? float(value > 0.0) : value);
 #elif LOOKUP == COLORMAP
     pixel = gradientColour(mappedValue(pixel));
 #else
-    pixel = WEIGHS_BY_ALPHA ? unweighted(pixel) : swizzle(scaleAndBias(pixel));
+    if (IS_MASK != 0 && PASTES == 0) pixel.r = asMask(pixel.r);
+    pixel = WEIGHS_BY_ALPHA ? unweighted(pixel) : swizzle(scaledLate(pixel));
 #endif
     return recolour(pixel);
 }

@@ -28,6 +28,11 @@ bool isStored(int channel) {
 // This file defines `storeRun` and, if the target can be blended over, `loadRun`.
 #include SINK_GLSL
 
+#ifdef SAMPLES_ONLY
+#include "lib/sink_samples.glsl"
+#elif EXACT_SINK
+#include "lib/exact_sink.glsl"
+#else
 void finishRun(ivec2 at, int item, Quad samples, vec4 coverage) {
     ivec3 place = ivec3(at - sinkCorner, item);
     Quad under = Quad(0.0);
@@ -41,3 +46,4 @@ void finishRun(ivec2 at, int item, Quad samples, vec4 coverage) {
     }
     storeRun(place, samples, outputBox.z - at.x);
 }
+#endif

@@ -11,12 +11,11 @@ ivec2 texelAt(ivec3 at) {
 // We round by ourselves, so that every driver stores the same bits.
 IMAGE_TEXEL toTexel(Pixel pixel) {
 #if SINK_KIND == FLOATING
-    vec4 f = vec4(pixel);
-    if (SINK_BYTES == 4) return f;
-    return vec4(roundToHalf(f.x), roundToHalf(f.y), roundToHalf(f.z), roundToHalf(f.w));
+    for (int i = 0; i < 4 && SINK_BYTES == 2; i++) pixel[i] = roundToHalf(pixel[i]);
+    return pixel;
 #else
     Pixel whole = levels(pixel, SINK_KIND, SINK_BYTES, SINK_ONE);
-    return IMAGE_TEXEL(SINK_ONE == 0 ? whole : whole / Real(SINK_ONE));
+    return IMAGE_TEXEL(SINK_ONE == 0 ? whole : whole / float(SINK_ONE));
 #endif
 }
 
@@ -26,4 +25,8 @@ Quad loadRun(ivec3 at) {
 
 void storeRun(ivec3 at, Quad pixels, int count) {
     imageStore(target, texelAt(at), toTexel(pixels[0]));
+}
+
+void storePixel(ivec3 at, Words words) {
+    imageStore(target, texelAt(at), IMAGE_TEXEL(words.low));
 }

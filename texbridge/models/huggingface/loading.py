@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from texbridge.convert.transform import Transform
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.errors import (
     BadTypeError,
     BadValueError,

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from texbridge.convert.transform import Transform
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.errors import BadValueError
 from texbridge.models.huggingface.families import BORROWERS, COMMON_DEFAULTS, FAMILIES, Family
 from texbridge.models.huggingface.settings import Settings, spelling_of
 from texbridge.models.huggingface.steps import Step
 
 MODEL_INPUT: dict[str, Any] = {"channels": 3, "layout": "NCHW", "round_8bit": True}
+OVER_WHITE: dict[str, Any] = {"background": 1.0, "background_optional": True}
 
 _FILTERS = {0: "nearest_float32", 1: "lanczos", 2: "bilinear", 3: "bicubic"}  # Pillow's numbers
 _TYPE_KEYS = ("image_processor_type", "feature_extractor_type")
@@ -40,7 +41,7 @@ def to_transform(config: Mapping[str, Any], model_type: Any = None) -> Transform
                 raise settings.refusal(switch, f"not together with {asked_by[name]}")
             options[name], asked_by[name] = value, switch
     if settings.is_on("do_convert_rgb"):
-        options["background"] = 1.0
+        options |= OVER_WHITE
     if options["channels"] == "bgr":
         # The references normalise before they reverse the channels.
         options |= {name: options[name][::-1] for name in ("mean", "std") if name in options}

@@ -6,7 +6,7 @@ from typing import Any
 
 from texbridge import checks
 from texbridge.errors import BadValueError
-from texbridge.geometry.fitting import Size
+from texbridge.geometry.arithmetic import Size
 
 Colour = tuple[float, ...]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
-from texbridge.geometry.fitting import Size
+from texbridge.geometry.arithmetic import Size
 from texbridge.models.huggingface.settings import Colour, Settings
 
 Step = Mapping[str, Any]

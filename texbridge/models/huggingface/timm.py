@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from texbridge.convert.transform import Transform
+from texbridge.convert.to_tensor.options import Transform
 from texbridge.models.huggingface.families import IMAGENET_MEAN, IMAGENET_STD
 from texbridge.models.huggingface.processors import MODEL_INPUT
 from texbridge.models.huggingface.settings import Settings

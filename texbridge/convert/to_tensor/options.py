@@ -1,21 +1,28 @@
 """The options of `to_tensor`, checked once and frozen."""
 
 import dataclasses
+import functools
 import math
 from dataclasses import dataclass
-from typing import Any, Self, Unpack, overload
+from typing import Any, NamedTuple, Self, Unpack, overload
 
 import numpy as np
 
 from texbridge import checks
+from texbridge.color.lut import Lut
 from texbridge.convert import options
+from texbridge.convert.caching import Latest, cached_by_keywords
 from texbridge.convert.keywords import TransformKeywords
-from texbridge.convert.opening import size_of
-from texbridge.convert.values import Values, with_displaced
+from texbridge.convert.opening import Reading, size_of
+from texbridge.convert.to_tensor import regions
+from texbridge.convert.values import NO_VALUES, Traits, Values, split_keywords, with_displaced
+from texbridge.engine.elements import Element
 from texbridge.errors import BadTypeError, BadValueError
 from texbridge.geometry.fitting import Fitting
-from texbridge.geometry.mapping import Mapping, Mappings, Roi, Versioned, region_array
-from texbridge.geometry.placement import place, whole_picture
+from texbridge.geometry.mapping import Mapping, Mappings
+from texbridge.geometry.placing import mapping_of
+from texbridge.geometry.roi import Roi
+from texbridge.stored import Versioned
 from texbridge.tensor import dtypes
 
 REC_601 = (0.299, 0.587, 0.114)
@@ -49,20 +56,8 @@ class Depth(Versioned):
         vars(self).update(near=near, far=far)
 
 
-class _KnownKeywords(type):
-    """Refuses a misspelt option by name, where a dataclass would raise a bare TypeError."""
-
-    def __call__(cls, /, *arguments: Any, **keywords: Any) -> Any:
-        if arguments:
-            raise BadTypeError(
-                f"{cls.__name__} takes its options by name, such as size=(224, 224)."
-            )
-        options.refuse_unknown(keywords, cls.__dataclass_fields__)  # type: ignore[attr-defined]
-        return super().__call__(**keywords)
-
-
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
+class Transform(Versioned, Fitting, metaclass=options.KnownKeywords):
     """How a picture becomes a tensor. Frozen and picklable; docs/inputs.md describes each option.
 
     tb.to_tensor(frame, tb.Transform(size=(320, 320), fit="letterbox", layout="NCHW"))
@@ -70,20 +65,25 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
 
     __slots__ = ("_hash",)  # It is no field, so it is not compared or pickled.
 
+    _FORMAT = 2
+
     origin: str = "bottom"
     depth: Depth | None = None
     alpha: str | None = None
     background: Any = None
-    flip: str | None = None
+    background_optional: bool = False
     filter: str = "bilinear"
     antialias: bool = True
     round_8bit: bool = False
     isolate: bool = False
+    blur: float | None = None
+    lut: Lut | None = None
     transfer: str | None = None
     argmax: bool = False
     channels: int | str | None = None
     grey_weights: Any = REC_601
     pad: Any = 0.0
+    blend_pad: bool = False
     scale: Any = None
     bias: Any = None
     mean: Any = None
@@ -95,15 +95,17 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
         super().__post_init__()
         fields = vars(self)
         fields.update(options.checked_in_common(self))
-        fields.update(Values.checked(*map(fields.get, Values._fields))._asdict())
+        fields.update(NO_VALUES.changed(split_keywords(fields)[1])._asdict())
         fields["grey_weights"] = checks.numbers("grey_weights", self.grey_weights)
         if len(self.grey_weights) != 3:
             raise BadValueError(f"grey_weights is {self.grey_weights}; expected three numbers.")
         checks.one_of("filter", self.filter, options.FILTERS + options.MODEL_FILTERS)
-        for name in ("round_8bit", "isolate", "argmax"):
+        for name in ("round_8bit", "isolate", "argmax", "blend_pad", "background_optional"):
             fields[name] = checks.flag(name, fields[name])
         if not isinstance(self.depth, Depth | None):
             raise BadTypeError(f"depth is {self.depth!r}; expected tb.Depth(near, far).")
+        if not isinstance(self.lut, Lut | None):
+            raise BadTypeError(f"lut is a {type(self.lut).__name__}; a Transform holds a tb.Lut.")
         if self.dtype is not None:
             fields["dtype"] = dtypes.resolve(self.dtype).name
 
@@ -122,19 +124,31 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
         new, moved = _colours(changes.get("channels")), {}
         for name in ("scale", "bias", "mean", "std", "pad"):
             values = getattr(self, name)
-            if not new or name in changes or not isinstance(values, tuple) or len(values) == 1:
+            if not new or name in changes or not isinstance(values, tuple):
                 continue
-            old = _colours(self.channels or len(values))
-            if len(old) == len(values) and set(new) <= set(old):
-                moved[name] = tuple(values[old.index(colour)] for colour in new)
-            elif len(set(values)) == 1:
-                moved[name] = values[0]
-            elif len(new) == len(values):
+            table = np.array(values)  # It has rows if there are values for each item.
+            count = table.shape[-1]
+            old = _colours(self.channels or count)
+            if len(old) == count > 1 and set(new) <= set(old):
+                moved[name] = table[..., [old.index(colour) for colour in new]]
+            elif count == 1 or (table == table[..., :1]).all():
+                moved[name] = table[..., :1]
+            elif len(new) == count:
                 raise BadValueError(
                     f"{name}={values} belongs to the channels {old!r}, so it cannot follow "
                     f"channels={changes['channels']!r}. Pass {name}= as well."
                 )
         return moved
+
+    def without_geometry(self) -> Self:
+        """Return a copy with none of the options that a mapping takes the place of."""
+        return dataclasses.replace(self, **vars(Fitting()))
+
+    def gives_labels(self, dtype: Any, traits: Traits) -> bool:
+        """Say whether one channel of whole numbers would go to a tensor of `dtype` as they are."""
+        is_plain = not (traits.is_scaled or traits.has_background or self.transfer or self.argmax)
+        is_integer = dtype is not None and Element.of_tensor(dtypes.resolve(dtype)).is_integer
+        return is_plain and is_integer and self.channels in (None, 1)
 
     @overload
     def mapping(self, source: Any, roi: Roi | None = None) -> Mapping: ...
@@ -147,14 +161,15 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
     ) -> Mapping | Mappings:
         """Return the geometry between a source, or its (width, height), and its tensor.
 
-        Several regions give a sequence, with a mapping for each.
+        Several regions give a sequence, with a mapping for each. The `mapping` of a tensor from
+        `to_tensor` is the same, and also knows that call's keywords and its `out=`.
         """
-        source_size = size_of(source if source_size is None else source_size)
-        rois, is_list = (whole_picture(source_size), False) if roi is None else region_array(roi)
-        offered = None if len(rois) else source_size
-        size, affines, filled = place(self, rois, offered, self.flip, without_margin=True)
-        mappings = Mappings(source_size, size, affines, filled.clip(0, size * 2))
-        return mappings if is_list else mappings[0]
+        return mapping_of(self, size_of(source if source_size is None else source_size), roi)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if state.get("version", 0) < 2:  # Then a Transform's background was always optional.
+            vars(self)["background_optional"] = self.background is not None
 
     def __hash__(self) -> int:
         # Every conversion looks its Transform up, and hashing all the fields is slow.
@@ -170,6 +185,38 @@ class Transform(Versioned, Fitting, metaclass=_KnownKeywords):
             f"{name}={value!r}" for name, value in vars(self).items() if value != default[name]
         )
         return f"Transform({', '.join(changed)})"
+
+
+class Options(NamedTuple):
+    """A call's options, apart by how often they may change."""
+
+    transform: Transform  # Without its values and its LUT, so that they are no part of any key.
+    reading: Reading
+    values: Values
+    traits: Traits
+    gives_labels: bool
+    locate: Latest[regions.Located]  # For one Roi, which often stays as it is.
+
+
+@cached_by_keywords
+def options_for(transform: Transform | None, keywords: dict[str, Any]) -> Options:
+    """The first of a call's three caches."""
+    shaping, numbers = split_keywords(keywords)
+    if numbers:  # These may be new on every frame, so the rest is not checked again.
+        if transform is not None and "channels" in shaping:
+            # The values that are given anew need not follow their colours to the new order.
+            given = with_displaced(numbers)
+            transform = transform.replace(**{name: getattr(NO_VALUES, name) for name in given})
+        plain, reading, values, _, _, locate = options_for(transform, shaping)
+        values = values.changed(numbers)
+    else:
+        whole = (transform or Transform()).replace(**shaping)
+        values = Values(**split_keywords(vars(whole))[1])
+        plain = dataclasses.replace(whole, lut=None, **NO_VALUES._asdict())
+        reading = Reading(plain.alpha, depth=plain.depth is not None)
+        locate = Latest(functools.partial(regions.by_roi, plain))
+    traits = values.traits()
+    return Options(plain, reading, values, traits, plain.gives_labels(plain.dtype, traits), locate)
 
 
 def _colours(channels: Any) -> str:

@@ -5,36 +5,26 @@ value of the result. So each rule keeps its reference's order of float operation
 """
 
 import math
-from collections.abc import Callable
 
-Size = tuple[int, int]
-Sides = tuple[float, float]
-# A rule takes the picture's width and height, `resize` as a (width, height), and `max_side`.
-Rule = Callable[[float, float, Size, int | None], Sides]
+from texbridge.geometry.arithmetic import Box, Size
+from texbridge.geometry.rules import (
+    MARGINS,
+    SIZE_RULES,
+    SizeRule,
+    by_short_side,
+    ratio_inside,
+    short_side,
+)
+from texbridge.geometry.steps import Sides
 
 _JANUS_MIN_SIDE = 14
-
-
-def by_short_side(width: float, height: float, box: Size, max_side: int | None) -> Size:
-    """Set the short side and truncate the long one, as torchvision and transformers do."""
-    short, long = sorted((width, height))
-    exact = _short_side(short, long, min(box), max_side)
-    new_short = max(round(exact), 1)
-    new_long = max(int(long if new_short == short else exact * long / short), 1)
-    return (new_short, new_long) if width < height else (new_long, new_short)
-
-
-def _short_side(short: float, long: float, side: int, max_side: int | None) -> float:
-    if max_side is not None and long / short * side > max_side:
-        return max_side * short / long
-    return side
 
 
 def _yolos(width: float, height: float, box: Size, max_side: int | None) -> Sides:
     """A tall picture gets a new height even where its width is right already."""
     if width >= height:
         return by_short_side(width, height, box, max_side)
-    exact = _short_side(width, height, min(box), max_side)
+    exact = short_side(width, height, min(box), max_side)
     return round(exact), int(exact * height / width)
 
 
@@ -46,22 +36,13 @@ def _vilt(width: float, height: float, box: Size, max_side: int | None) -> Sides
     return int(sides[0] * shrink + 0.5), int(sides[1] * shrink + 0.5)
 
 
-def _ratio_inside(width: float, height: float, box: Size) -> float:
-    return min(box[0] / width, box[1] / height)
-
-
-def _inside(width: float, height: float, box: Size, _: int | None) -> Sides:
-    ratio = _ratio_inside(width, height, box)
-    return int(width * ratio), int(height * ratio)
-
-
 def _sam(width: float, height: float, box: Size, _: int | None) -> Sides:
-    ratio = _ratio_inside(width, height, box)
+    ratio = ratio_inside(width, height, box)
     return int(width * ratio + 0.5), int(height * ratio + 0.5)
 
 
 def _janus(width: float, height: float, box: Size, _: int | None) -> Sides:
-    ratio = _ratio_inside(width, height, box)
+    ratio = ratio_inside(width, height, box)
     return max(width * ratio, _JANUS_MIN_SIDE), max(height * ratio, _JANUS_MIN_SIDE)
 
 
@@ -79,11 +60,6 @@ def _timm_inside(width: float, height: float, box: Size, _: int | None) -> Sides
 def _timm_cover(width: float, height: float, box: Size, _: int | None) -> Sides:
     shrink = min(width / box[0], height / box[1])
     return width / shrink, height / shrink
-
-
-def _cover(width: float, height: float, box: Size, _: int | None) -> Sides:
-    ratio = max(box[0] / width, box[1] / height)
-    return round(width * ratio), round(height * ratio)
 
 
 def _dpt(width: float, height: float, box: Size, _: int | None) -> Sides:
@@ -107,17 +83,25 @@ def _donut(width: float, height: float, box: Size, _: int | None) -> Sides:
     return new_width, int(height * new_width / width)
 
 
-SHORT_SIDE_RULES: dict[str | None, Rule] = {None: by_short_side, "yolos": _yolos, "vilt": _vilt}
-BOX_RULES: dict[str | None, Rule] = {
-    "inside": _inside,
-    "cover": _cover,
-    "sam": _sam,
-    "janus": _janus,
-    "pixtral": _pixtral,
-    "timm_inside": _timm_inside,
-    "timm_cover": _timm_cover,
-    "dpt": _dpt,
-    "dpt_stretch": _dpt_stretch,
-    "donut": _donut,
-}
-RULES = SHORT_SIDE_RULES | BOX_RULES
+def _zoedepth_margin(width: float, height: float, _: bool) -> Box:
+    left, top = (int(math.sqrt(side / 2) * 3) for side in (width, height))
+    return -left, -top, width + left, height + top
+
+
+def register() -> None:
+    """Make the rules known to `Transform`, under their models' names."""
+    MARGINS["zoedepth"] = _zoedepth_margin
+    SIZE_RULES.update(
+        {
+            "yolos": SizeRule(_yolos, is_by_short_side=True),
+            "vilt": SizeRule(_vilt, is_by_short_side=True),
+            "sam": SizeRule(_sam),
+            "janus": SizeRule(_janus),
+            "pixtral": SizeRule(_pixtral),
+            "timm_inside": SizeRule(_timm_inside),
+            "timm_cover": SizeRule(_timm_cover),
+            "dpt": SizeRule(_dpt),
+            "dpt_stretch": SizeRule(_dpt_stretch),
+            "donut": SizeRule(_donut, first_sides=by_short_side),
+        }
+    )

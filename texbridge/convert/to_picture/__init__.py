@@ -1,0 +1,1 @@
+"""Tensors to pictures: options, then a spec, then the call."""

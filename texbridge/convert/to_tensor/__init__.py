@@ -1,0 +1,1 @@
+"""Pictures to tensors: options, then a spec, then the call."""
