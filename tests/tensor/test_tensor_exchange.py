@@ -173,11 +173,11 @@ def test_clones_are_independent(clone, dtype):
 def test_the_stored_form_is_plain_and_versioned():
     state = tb.Tensor(np.uint16([1, 2])).__getstate__()
     assert state == {
-        "version": 2, "shape": (2,), "dtype": "uint16", "layout": None, "name": "",
-        "data": b"\1\0\2\0",
+        "version": 3, "shape": (2,), "dtype": "uint16", "layout": None, "name": "",
+        "data": b"\1\0\2\0", "mapping": None, "alpha": None,
     }  # fmt: skip
     assert type(state["shape"]) is tuple
-    for change, words in (({"version": 3}, "format 3"), ({"data": b"\1\0"}, "damaged")):
+    for change, words in (({"version": 4}, "format 4"), ({"data": b"\1\0"}, "damaged")):
         with pytest.raises(tb.TexbridgeError, match=words):
             tb.Tensor.__new__(tb.Tensor).__setstate__(state | change)
 

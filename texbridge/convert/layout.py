@@ -1,5 +1,6 @@
 """Telling channels-last from channels-first where nobody stated a layout."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from texbridge.errors import BadValueError
@@ -21,24 +22,21 @@ class Expected(NamedTuple):
         return fits_shape and (self.channels is None or channels in self.channels)
 
 
-NOTHING_EXPECTED = Expected()
+# Most sources need none of that, so it is worked out only when it is asked for.
+Expect = Callable[[], Expected]
 
 
-def array_layout(
-    shape: tuple[int, ...], expected: Expected = NOTHING_EXPECTED, is_torch: bool = False
-) -> str:
+def array_layout(shape: tuple[int, ...], expect: Expect = Expected, is_torch: bool = False) -> str:
     """Return the layout of a bare array, or refuse a doubtful one."""
     _, first, middle, last = picture_shape(shape, "NHWC")
     if len(shape) == 2 or first == middle == last == 1:
         return "NHWC"
     if last <= 4 and not (is_torch and first <= 4):  # PyTorch's own layout is channels-first.
         return "NHWC"
-    return "NCHW" if first <= 4 < last else _alone_fits(shape, expected)
+    return "NCHW" if first <= 4 < last else _alone_fits(shape, expect())
 
 
-def tensor_layout(
-    tensor: Tensor, stated: str | None = None, expected: Expected = NOTHING_EXPECTED
-) -> str:
+def tensor_layout(tensor: Tensor, stated: str | None = None, expect: Expect = Expected) -> str:
     """Return a tensor's own layout, else the `stated` one, else NHWC unless that looks wrong."""
     shape = tensor._shape
     if tensor._layout_stated:
@@ -47,7 +45,7 @@ def tensor_layout(
         return tensor._layout
     if stated or (len(shape) == 4 and shape[3] <= 4):
         return stated or "NHWC"
-    _, first, middle, last = picture_shape(shape, "NHWC")
+    (_, first, middle, last), expected = picture_shape(shape, "NHWC"), expect()
     has_rows_like_classes = expected.channels is not None and first == expected.channels[-1]
     if last <= 4 or (last < min(first, middle) and not has_rows_like_classes):
         return "NHWC"

@@ -9,7 +9,7 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.convert.layout import (
-    NOTHING_EXPECTED,
+    Expect,
     Expected,
     array_layout,
     has_own_layout,
@@ -89,29 +89,24 @@ def open_source(
     device: Device,
     thing: Any,
     reading: Reading = PLAINLY,
-    expected: Expected = NOTHING_EXPECTED,
+    expect: Expect = Expected,
     item: int | None = None,
+    facts: Facts = NO_FACTS,
 ) -> Reader:
     """Open anything that holds pictures. Call inside the guard.
 
     If only one `item` of the batch is to be read, the reader may hold no more than that.
     """
-    if type(thing) is not Source:
-        return _open(device, thing, NO_FACTS, reading, expected, item)
-    _check_applies(thing.data, thing.facts)
-    reader = _open(device, thing.data, thing.facts, reading, expected, item)
-    reader.facts = thing.facts
-    return reader
-
-
-def _open(
-    device: Device, thing: Any, facts: Facts, reading: Reading, expected: Expected, item: int | None
-) -> Reader:
+    if type(thing) is Source:
+        _check_applies(thing.data, thing.facts)
+        reader = open_source(device, thing.data, reading, expect, item, thing.facts)
+        reader.facts = thing.facts
+        return reader
     layout = facts.layout or reading.layout
     if reading.attachment is not None and not isinstance(thing, moderngl.Framebuffer):
         raise BadValueError(f"attachment= needs a framebuffer, but got {type(thing).__name__}.")
     if isinstance(thing, Tensor):
-        return TensorReader(device, thing, tensor_layout(thing, layout, expected))
+        return TensorReader(device, thing, tensor_layout(thing, layout, expect))
     if isinstance(thing, GL_OBJECTS):
         if layout == "NCHW":
             raise has_own_layout(layout, thing, "NHWC")
@@ -126,18 +121,18 @@ def _open(
             raise has_own_layout(layout, thing, "NHWC")
         return VideoReader(device, frame_of(thing, facts.matrix, facts.range))
     if isinstance(thing, Picture) or is_picture_file(thing):
-        picture = thing if isinstance(thing, Picture) else decoded(thing, facts, reading, expected)
+        picture = thing if isinstance(thing, Picture) else decoded(thing, facts, reading, expect())
         has_alpha = picture.pixels.shape[2] == 4
         return ArrayReader(device, picture.pixels, "NHWC", picture.alpha if has_alpha else None)
     is_torch = intake.is_torch(thing)
     if intake.is_on_cuda(thing):
         tensor = Tensor._picture_from_cuda(
-            thing, lambda shape: layout or array_layout(shape, expected, is_torch)
+            thing, lambda shape: layout or array_layout(shape, expect, is_torch)
         )
         return TensorReader(device, tensor, tensor.layout)
     array = to_host_array(thing)
     layout, count = (
-        layout or array_layout(array.shape, expected, is_torch),
+        layout or array_layout(array.shape, expect, is_torch),
         picture_count(array.shape),
     )
     if item is not None and array.ndim in (4, 5):  # No more is uploaded than is read.
@@ -180,13 +175,20 @@ def as_list(source: Any) -> Sequence[Any] | None:
 
 
 def open_sources(
-    device: Device, things: Sequence[Any], reading: Reading, expected: Expected, hardware: Hardware
+    device: Device, things: Sequence[Any], reading: Reading, expect: Expect, hardware: Hardware
 ) -> list[Reader]:
     """Open each of a list. Textures that are alike become one source."""
     if not things:
         raise BadValueError("The list of sources is empty; expected at least one picture.")
-    readers = [open_source(device, thing, reading, expected) for thing in things]
-    return gather_textures(device, readers, hardware)
+    found: list[Reader | Texture] = []
+    for thing in things:
+        # A list may hold hundreds of textures, so those get no reader of their own yet.
+        is_plain = type(thing) is moderngl.Texture and not vars(thing).get(CARRIED_ALPHA)
+        place = locate(device, thing, True) if is_plain and reading.attachment is None else None
+        found.append(
+            place if type(place) is Texture else open_source(device, thing, reading, expect)
+        )
+    return gather_textures(device, found, hardware)
 
 
 def size_of(source: Any) -> Size:

@@ -144,7 +144,7 @@ class Buffer(BufferObject):
     def _aligned(self, offset: int, nbytes: int) -> tuple[int, int, int]:
         lead = offset % self.device.limits.offset_alignment
         start = offset - lead
-        return lead, start, min(round_up(lead + nbytes, TEXEL_BYTES), self.size - start)
+        return lead, start, min(lead + nbytes + TEXEL_BYTES - 1 & -TEXEL_BYTES, self.size - start)
 
 
 def largest_range(device: Device) -> int:

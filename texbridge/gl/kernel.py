@@ -61,12 +61,12 @@ class Kernel:
 
         No name may be in one group now and in another later.
         """
-        old, self._groups = self._groups, ()  # An interrupt must not leave a stale record.
-        if groups != old:
+        if groups != self._groups:
+            old, self._groups = self._groups, ()  # An interrupt must not leave a stale record.
             for new, last in itertools.zip_longest(groups, old, fillvalue=()):
-                if new is not last:
+                if new != last:
                     self.set(new)
-        self._groups = groups
+            self._groups = groups
 
     def run(self, invocations: int, uniforms: Mapping[str, Any]) -> None:
         """Run a kernel from `kernel()` for at least so many threads, to write a buffer."""

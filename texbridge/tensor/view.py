@@ -152,7 +152,7 @@ class View(Shaped):
     @property
     def _alpha(self) -> str | None:
         """How its alpha is read. Straight alpha needs no carrying, since it is blended as that."""
-        alpha = self._live.alpha
+        alpha = (self._storage or self._live).alpha
         return None if alpha == "straight" else alpha
 
     def _inherit(self, other: "View") -> None:

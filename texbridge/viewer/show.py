@@ -67,14 +67,14 @@ def _download(source: Any, options: dict[str, Any]) -> np.ndarray:
     if is_picture_file(source):
         array, options["alpha"] = load_picture(source, options.get("alpha"))
     elif isinstance(source, Tensor):
-        options["layout"] = tensor_layout(source, layout, Expected(shape=mapped_size))
+        options["layout"] = tensor_layout(source, layout, lambda: Expected(shape=mapped_size))
         return source.numpy()
     elif not is_array(source):  # It is a texture, a framebuffer or a video frame.
         array = to_tensor(source, origin=options.get("origin", "bottom")).numpy()
         options["alpha"] = options.get("alpha") or "data"  # A render target's alpha is often 0.
     else:
         array = Tensor(source).numpy() if intake.is_on_cuda(source) else to_host_array(source)
-        options["layout"] = layout or array_layout(array.shape, Expected(shape=mapped_size))
+        options["layout"] = layout or array_layout(array.shape, lambda: Expected(shape=mapped_size))
         return array
     if layout not in (None, "NHWC"):
         raise BadValueError(f"layout is {layout}, but only arrays need one. Leave it out.")

@@ -44,7 +44,7 @@ class Viewer:
     def __init__(self, array: np.ndarray, options: dict[str, Any]) -> None:
         mapped_size = getattr(options.get("mapping"), "size", None)
         self._layout = options.get("layout") or array_layout(
-            array.shape, Expected(shape=mapped_size)
+            array.shape, lambda: Expected(shape=mapped_size)
         )
         self._array = array
         self._options: dict[str, Any] = options | {"layout": self._layout}

@@ -1,11 +1,11 @@
 """A conversion to a picture: open the source, find its conversion, and run it."""
 
+import functools
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from texbridge import checks
-from texbridge.color.colours import Palette
 from texbridge.convert import doubts
 from texbridge.convert.layout import Expected
 from texbridge.convert.opening import open_source
@@ -24,6 +24,7 @@ from texbridge.engine.plan.passes import Plan, Schedule
 from texbridge.engine.run import Runner, Sink
 from texbridge.engine.sinks.buffer import BufferSink
 from texbridge.engine.sources.base import Reader, batch_index
+from texbridge.engine.spec import Hardware
 from texbridge.errors import BadValueError
 from texbridge.geometry.arithmetic import Size
 from texbridge.geometry.mapping import Mapping, Mappings, checked_mapping
@@ -33,7 +34,7 @@ from texbridge.gl.formats import FORMATS
 from texbridge.gl.kernel import Uniforms
 from texbridge.gl.scratch import scratch_buffer
 
-_REPLACES, _FADES = Blending(), Blending(has_opacity=True)
+_FADES = Blending(has_opacity=True)
 _NO_MAPPINGS = Mappings((1, 1), (1, 1), np.empty((0, 13)))
 
 
@@ -51,62 +52,49 @@ class Call(NamedTuple):
     remap: Remap | None
 
 
+class Extras(NamedTuple):
+    """The options that name other data, or that may change on every frame, once they are opened."""
+
+    batch: int | None = None
+    mapping: Mapped = None
+    remap: Remap | None = None
+    lookup: Lookup = NO_LOOKUP
+    mask: Mask | None = None
+    feather: float = 0.0
+    placing: Placing = WHOLE
+    blending: Blending = Blending()
+    uniforms: Uniforms = ("opacity", 1.0), ("feather", 0.0)
+
+
+_NO_EXTRAS = Extras()
+_EXTRA_NAMES = {"batch", "mapping", "remap", "lut", "mask", "mask_mapping", "feather", "opacity"}
+
+
 def prepare(
     device: Device,
     tensor: Any,
     target: Target,
+    keywords: dict[str, Any],
     target_name: int = 0,
     frame: Size | None = None,
-    /,
-    *,
-    batch: Any = None,
-    lut: Any = None,
-    mapping: Any = None,
-    remap: Any = None,
-    feather: Any = 0.0,
-    opacity: Any = None,
-    mask: Any = None,
-    mask_mapping: Any = None,
-    **keywords: Any,
 ) -> Call | None:
     """Find the conversion, inside the guard. Whatever can be refused is refused here.
 
     `target_name` is the target's GL texture, if it has one. `frame` is a size that the tensor is
     stretched to before it is fitted. None means that there is nothing to draw.
     """
-    options, runner = options_for(None, keywords), device.singletons[Runner]
-    hardware, item = runner.hardware, 0 if batch is None else checks.whole("batch", batch)
-    if mapping is not None and type(mapping) is not Mapping:
-        mapping = checked_mapping("mapping", mapping)
-        mapping = _NO_MAPPINGS if mapping is None else mapping
-    is_sequence = type(mapping) is Mappings
-    expected = _expected(options, target, mapping, lut)
-    source = open_source(device, tensor, options.reading, expected, None if is_sequence else item)
-    first = (
-        _first_pasted(len(mapping), source.items, batch)
-        if is_sequence
-        else batch_index(item, source.taken_from or source.items)
+    runner, extras = device.singletons[Runner], _NO_EXTRAS
+    hardware = runner.hardware
+    if not _EXTRA_NAMES.isdisjoint(keywords):
+        extras, keywords = _open_extras(device, target, hardware, frame, **keywords)
+    batch, mapping, remap, lookup, mask, feather, placing, blending, own = extras
+    options, is_sequence = options_for(None, keywords), type(mapping) is Mappings
+    expect = functools.partial(_expected, options, target, extras)
+    source = open_source(
+        device, tensor, options.reading, expect, None if is_sequence else batch or 0
     )
-    lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
-    if remap is not None:
-        if mapping is not None:
-            raise BadValueError("mapping= and remap= each say what is sampled. Give one of them.")
-        remap = open_remap(device, remap, hardware, as_plain_floats)
-    if mask is not None:
-        mask = open_mask(device, mask, mask_mapping, mapping, expected.size, hardware)
-    elif mask_mapping is not None:
-        raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
-
-    placing = (
-        WHOLE
-        if mapping is None and remap is None and frame is None
-        else _placing(mapping, remap, frame, mask)
-    )
-    blending = _REPLACES if opacity is None else _FADES
-    if mask or (target_name and source.texture_name == target_name):
-        blending = _blending(
-            opacity, mask, bool(target_name) and source.texture_name == target_name
-        )
+    if target_name and source.texture_name == target_name:
+        blending = blending._replace(is_source=True)
     conversion = conversion_for(
         options.transform,
         options.traits,
@@ -121,36 +109,76 @@ def prepare(
     if conversion is None:
         return None
 
-    values, count = options.values, len(mapping) if is_sequence else 1
+    total, values = source.taken_from or source.items, options.values
+    if mapping is not None and is_sequence:
+        first = layer = _first_pasted(count := len(mapping.rows), total, batch)
+    else:
+        first, count = batch_index(batch or 0, total) if batch or not total else 0, 1
+        layer = 0 if source.taken_from else first
     if options.traits.table:
-        values = values.of_pasted(first, count, source.taken_from or source.items)
-    params, doubt = conversion.params_for(values, lookup.range)
+        values = values.of_pasted(first, count, total)
+    identity = mapping is not None and mapping.identity
+    schedule, params, doubt = conversion.numbers_for(values, lookup.range, identity, mapping)
     if doubt:
         doubts.raise_if_due(doubt, source.bare_array, lookup.look.colours)
-    if type(opacity) is not float or not 0 <= opacity <= 1:
-        opacity = check_opacity(opacity)
-    feather = _checked_feather(feather, conversion) if feather else 0.0
-    layer = 0 if source.taken_from and not is_sequence else first
-    own = ("opacity", opacity), ("feather", feather), ("firstLayer", layer)
-    schedule = conversion.plan.fixed or conversion.schedule_for(
-        mapping is not None and mapping.identity, mapping, values.blur
-    )
+    if feather and not conversion.spec.sample.soft_edges:
+        raise BadValueError("feather= needs a mapping= to fade, and a target of colours.")
     if not schedule.steps:  # It misses the target now, but may not on the next frame.
         runner.prepare(conversion.plan)
+        return None
+    masks: Call | ItemMasks | None = None
     if mask and mask.is_per_item:
-        total = source.taken_from or source.items
-        mask = (
+        masks = (
             mask.item_masks(device, options.transform.origin, first, total, count)
             if count
             else None
         )
     elif mask:
-        mask = _prepare_mask(device, mask, conversion, first)
-    return (
-        Call(conversion, conversion.plan, schedule, params, own, source, lookup, mask, remap)
-        if schedule.steps
-        else None
-    )
+        masks = _prepare_mask(device, mask, conversion, first)
+    own = *own, ("firstLayer", layer)
+    return Call(conversion, conversion.plan, schedule, params, own, source, lookup, masks, remap)
+
+
+def _open_extras(
+    device: Device,
+    target: Target,
+    hardware: Hardware,
+    frame: Size | None,
+    /,
+    *,
+    batch: Any = None,
+    lut: Any = None,
+    mapping: Any = None,
+    remap: Any = None,
+    feather: Any = None,
+    opacity: Any = None,
+    mask: Any = None,
+    mask_mapping: Any = None,
+    **others: Any,
+) -> tuple[Extras, dict[str, Any]]:
+    """Return the extras, and the other keywords."""
+    placing, blending = WHOLE, _NO_EXTRAS.blending if opacity is None else _FADES
+    if mapping is not None and type(mapping) is not Mapping:
+        mapping = checked_mapping("mapping", mapping)
+        mapping = _NO_MAPPINGS if mapping is None else mapping
+    if remap is not None:
+        if mapping is not None:
+            raise BadValueError("mapping= and remap= each say what is sampled. Give one of them.")
+        remap = open_remap(device, remap, hardware, as_plain_floats)
+    if mask is not None:
+        size = target.viewport_size or others.get("size")
+        mask = open_mask(device, mask, mask_mapping, mapping, size, hardware)
+        blending = mask.blending(opacity is not None)
+    elif mask_mapping is not None:
+        raise BadValueError("mask_mapping= places a mask, but mask= was not given.")
+    if mapping is not None or remap or frame:
+        placing = _placing(mapping, remap, frame, mask)
+    if feather and (feather := checks.number("feather", feather)) < 0:
+        raise BadValueError(f"feather is {feather!r}; expected 0 or more pixels.")
+    batch = None if batch is None else checks.whole("batch", batch)
+    lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
+    uniforms = ("opacity", check_opacity(opacity)), ("feather", feather or 0.0)
+    return Extras(batch, mapping, remap, lookup, mask, feather, placing, blending, uniforms), others
 
 
 def run(device: Device, call: Call, sink: Sink) -> None:
@@ -171,11 +199,10 @@ def run(device: Device, call: Call, sink: Sink) -> None:
     device.singletons[Runner].run(plan, schedule, source, sink, params, own)
 
 
-def _expected(options: Options, target: Target, mapping: Mapped, lut: Any) -> Expected:
-    shape = mapping.size if mapping is not None and mapping is not _NO_MAPPINGS else None
-    size = target.viewport_size or options.transform.size
-    if type(lut) is Palette:
-        return Expected(size, shape, range(options.transform.from_channel + len(lut) + 1), True)
+def _expected(options: Options, target: Target, extras: Extras) -> Expected:
+    size, shape = target.viewport_size or options.transform.size, extras.placing.mapped_size
+    if classes := extras.lookup.look.colours:
+        return Expected(size, shape, range(options.transform.from_channel + classes + 1), True)
     format = target.format
     return Expected(size, shape, None, bool(format and format.channels == 1 and format.is_integer))
 
@@ -196,22 +223,14 @@ def _placing(
     )
 
 
-def _blending(opacity: Any, mask: Mask | None, is_source: bool) -> Blending:
-    if mask is None or not mask.is_per_item:
-        return Blending(opacity is not None, mask is not None, is_source=is_source)
-    return Blending(
-        opacity is not None, True, mask.pixels.size, mask.pixels.kind == "logits", is_source
-    )
-
-
 def _prepare_mask(device: Device, mask: Mask, of: Conversion, item: int) -> Call | None:
     """Prepare the conversion that resizes a mask to the same part of the target."""
     transform, target = of.request.transform, of.request.target
     resized = Target("mask", target.size or of.canvas.size, FORMATS["r32f"], target.viewport)
-    shaping = {"fit": transform.fit, "flip": transform.flip, "origin": transform.origin}
+    keywords = {name: getattr(transform, name) for name in ("fit", "flip", "origin")}
+    keywords |= {"filter": "bilinear", "mapping": mask.mapping, "batch": mask.item(item)}
     frame = of.frame if mask.mapping is None else None
-    place = {"mapping": mask.mapping, "batch": mask.item(item)}
-    return prepare(device, mask.reader, resized, 0, frame, filter="bilinear", **place, **shaping)
+    return prepare(device, mask.reader, resized, keywords, frame=frame)
 
 
 def _first_pasted(count: int, items: int, batch: Any) -> int:
@@ -224,13 +243,3 @@ def _first_pasted(count: int, items: int, batch: Any) -> int:
             "batch= to say which item the first one takes."
         )
     return int(batch)
-
-
-def _checked_feather(feather: Any, conversion: Conversion) -> float:
-    width = checks.number("feather", feather)
-    if width < 0 or not conversion.spec.sample.soft_edges:
-        raise BadValueError(
-            f"feather is {feather!r}; expected 0 or more pixels, a mapping= to fade, and a target "
-            "of colours."
-        )
-    return width

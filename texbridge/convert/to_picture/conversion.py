@@ -2,7 +2,7 @@
 
 import functools
 
-from texbridge.convert import remap
+from texbridge.convert import doubts, remap
 from texbridge.convert.caching import Latest
 from texbridge.convert.source import Facts, pixels_of
 from texbridge.convert.to_picture import regions
@@ -10,7 +10,8 @@ from texbridge.convert.to_picture.options import PictureTransform
 from texbridge.convert.to_picture.params import params_of
 from texbridge.convert.to_picture.spec import Blending, Placing, Request, natural_format, spec_for
 from texbridge.convert.to_picture.targets import Canvas, Target, canvas_of
-from texbridge.convert.values import Traits
+from texbridge.convert.values import Traits, Values
+from texbridge.engine.params import Params
 from texbridge.engine.plan.passes import Schedule
 from texbridge.engine.plan.planner import plan_for, schedule
 from texbridge.engine.sources.base import Kind, check_sides
@@ -65,10 +66,20 @@ class Conversion:
         is_premultiplied = spec.fetch.alpha == "premultiplied" and not spec.store.wants_straight
         keeps_alpha = canvas.format.channels == 4 and not spec.shade.over_background
         self.alpha = "premultiplied" if is_premultiplied and keeps_alpha else None
-        self.params_for, self.schedule_for = (
-            Latest(functools.partial(params_of, spec, request, canvas.format)),
-            Latest(self._schedule),
-        )
+        self.numbers_for = Latest(self._numbers)
+        self._params_for = Latest(functools.partial(params_of, spec, request, canvas.format))
+        self._schedule_for = Latest(self._schedule)
+
+    def _numbers(
+        self,
+        values: Values,
+        ends: tuple[float, float] | None,
+        identity: object,
+        mapping: Mapping | Mappings | None,
+    ) -> tuple[Schedule, Params, doubts.Doubt | None]:
+        """Return what depends on this frame's numbers. `ends` is a colormap's range."""
+        params, doubt = self._params_for(values, ends)
+        return self.plan.fixed or self._schedule_for(identity, mapping, values.blur), params, doubt
 
     def _schedule(
         self, _: object, mapping: Mapping | Mappings | None, blur: float | None

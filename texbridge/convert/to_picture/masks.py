@@ -13,6 +13,7 @@ from texbridge.convert import doubts
 from texbridge.convert.opening import open_source
 from texbridge.convert.source import Source, pixels_of
 from texbridge.convert.to_picture.regions import Fit
+from texbridge.convert.to_picture.spec import Blending
 from texbridge.convert.to_tensor.call import as_plain_floats
 from texbridge.engine import units
 from texbridge.engine.pixels import Pixels
@@ -37,6 +38,11 @@ class Mask(NamedTuple):
     mapping: Mapped  # Its own, if it has one.
     is_on_frame: bool
     is_per_item: bool  # Whether the paste kernel samples it.
+
+    def blending(self, has_opacity: bool) -> Blending:
+        if not self.is_per_item:
+            return Blending(has_opacity, True)
+        return Blending(has_opacity, True, self.pixels.size, self.pixels.kind == "logits")
 
     def item_masks(
         self, device: Device, origin: str, first: int, pictures: int, count: int

@@ -78,6 +78,8 @@ def check_keywords(**given: Any) -> dict[str, Any]:
 
 
 def check_opacity(opacity: Any) -> float:
+    if type(opacity) is float and 0 <= opacity <= 1:
+        return opacity
     number = 1.0 if opacity is None else checks.number("opacity", opacity)
     if not 0 <= number <= 1:
         raise BadValueError(f"opacity is {opacity}; expected 0 to 1.")

@@ -127,7 +127,7 @@ def prepare_new(device: Device, tensor: Any, role: str, format: str | None, opti
     if options.pop("viewport", None) is not None:
         raise BadValueError("viewport= is a part of a target, but there is no target.")
     target = Target(role, None, None if format is None else formats.named(format))
-    call = prepare(device, tensor, target, **options)
+    call = prepare(device, tensor, target, options)
     assert call is not None
     return call
 
@@ -142,11 +142,11 @@ def _draw(
         is_small = place.size[0] * place.size[1] < device.tuning.least_uploaded_pixels
         accepts = is_small and textures.accepts_stores(device, place)
         target = Target("texture", place.size, place.format, viewport, accepts)
-        if call := prepare(device, tensor, target, place.name, **options):
+        if call := prepare(device, tensor, target, options, place.name):
             _run_into(device, call, place)
         return call
     target = Target(role, place.size, place.format, viewport, bool(place.format.image_layout))
-    if call := prepare(device, tensor, target, **options):
+    if call := prepare(device, tensor, target, options):
         # The picture is made in a plain texture, and copied from there.
         canvas, composes = call.conversion.canvas, call.conversion.spec.shade.compose != "replace"
         place = place._replace(size=canvas.size, corner=canvas.corner)

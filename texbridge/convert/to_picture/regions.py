@@ -152,27 +152,23 @@ def _region(
     ]
     back_w = [minor / determinant, back_across_w / determinant, back_down_w / determinant]
 
-    # An edge on or beyond the frame's border has nothing to fade into.
-    low_x, low_y = shown[0] + _ROUNDING, shown[1] + _ROUNDING
-    high_x, high_y = shown[2] - _ROUNDING, shown[3] - _ROUNDING
-    margins = [
-        FAR
-        * (
-            ((a <= low_x) & (c <= low_x))
-            | ((b <= low_y) & (d <= low_y))
-            | ((a >= high_x) & (c >= high_x))
-            | ((b >= high_y) & (d >= high_y))
-        )
-        for a, b, c, d in ((x3, y3, x0, y0), (x0, y0, x1, y1), (x1, y1, x2, y2), (x2, y2, x3, y3))
-    ]
+    low_x, low_y = least(x0, x1, x2, x3) + _ROUNDING, least(y0, y1, y2, y3) + _ROUNDING
+    high_x, high_y = most(x0, x1, x2, x3) - _ROUNDING, most(y0, y1, y2, y3) - _ROUNDING
+    touches = (
+        (low_x < shown[0] + 1)
+        | (low_y < shown[1] + 1)
+        | (high_x > shown[2] - 1)
+        | (high_y > shown[3] - 1)
+    )
+    margins = _margins(corners, shown) if ops.any(touches) else (0, 0, 0, 0)
     # Antialiasing lets a slanted edge touch the pixels next to it.
-    fringe = (is_projective | (across_x * across_y != 0) | (down_x * down_y != 0)) - _ROUNDING
-    reached = [
-        most(least(x0, x1, x2, x3) - fringe, shown[0], 0),
-        most(least(y0, y1, y2, y3) - fringe, shown[1], 0),
-        least(most(x0, x1, x2, x3) + fringe, shown[2], target_size[0]),
-        least(most(y0, y1, y2, y3) + fringe, shown[3], target_size[1]),
-    ]
+    fringe = 1 * (is_projective | (across_x * across_y != 0) | (down_x * down_y != 0))
+    reached = (
+        most(low_x - fringe, shown[0], 0),
+        most(low_y - fringe, shown[1], 0),
+        least(high_x + fringe, shown[2], target_size[0]),
+        least(high_y + fringe, shown[3], target_size[1]),
+    )
     boxes = left, top, right, bottom, *shown, *margins, *reached
     found = region_row(ops, back, back_w if is_projective else None, corners, *boxes)
     is_empty = (
@@ -185,3 +181,16 @@ def _region(
             [where(is_empty, nothing, own) for nothing, own in zip(empty, found, strict=True)]
         )
     return found
+
+
+def _margins(corners: Sequence[tuple[Any, Any]], shown: Box) -> list[Any]:
+    """Return FAR for each edge on or beyond the frame's border, which has nothing to fade into."""
+    left, top, right, bottom = shown
+    sides = [
+        (x <= left + _ROUNDING)
+        + 2 * (y <= top + _ROUNDING)
+        + 4 * (x >= right - _ROUNDING)
+        + 8 * (y >= bottom - _ROUNDING)
+        for x, y in corners
+    ]
+    return [FAR * (sides[index - 1] & sides[index] != 0) for index in range(4)]

@@ -10,9 +10,10 @@ import numpy as np
 from texbridge import checks
 from texbridge.convert import doubts
 from texbridge.convert.keywords import TransformKeywords
-from texbridge.convert.layout import NOTHING_EXPECTED, Expected, tensor_layout
+from texbridge.convert.layout import Expected, tensor_layout
 from texbridge.convert.opening import as_list, device_for, open_source, open_sources
 from texbridge.convert.remap import Remap, open_remap
+from texbridge.convert.source import Source
 from texbridge.convert.to_tensor import regions
 from texbridge.convert.to_tensor.conversion import Call, conversion_for
 from texbridge.convert.to_tensor.mappings import mapping_of
@@ -72,20 +73,18 @@ def to_tensor(
         batch, attachment = _checked_places(out, batch, to_channel, attachment)
         reading = reading._replace(attachment=attachment)
 
-    listed = as_list(source)
+    listed = as_list(source) if isinstance(source, (list, tuple, Source)) else None
     device = device_for(source, out) if listed is None else device_for(*listed, out)
     if out is not None and out._device not in (device, None):
         device = device_for(out)  # A source that was made headless can follow it there.
     with device.guard:
         runner = device.singletons[Runner]
         hardware = runner.hardware
-        expected = (
-            _expected(options, target) if target or options.gives_labels else NOTHING_EXPECTED
-        )
+        expect = functools.partial(_expected, options, target)
         if listed is None:
-            sources = [open_source(device, source, reading, expected)]
+            sources = [open_source(device, source, reading, expect)]
         else:
-            sources = open_sources(device, listed, reading, expected, hardware)
+            sources = open_sources(device, listed, reading, expect, hardware)
         lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
         if remap is not None:
             remap = open_remap(device, remap, hardware, as_plain_floats)
@@ -128,12 +127,12 @@ def _checked_places(out: Tensor | None, batch: Any, to_channel: Any, attachment:
 
 def _expected(options: Options, target: Target | None) -> Expected:
     if target is None:
-        return Expected(takes_labels=options.gives_labels)
+        return Expected(takes_labels=options.transform.gives_labels(None, options.traits))
     transform, channels = options.transform, picture_shape(target.shape, target.layout)[3]
     if channels > 4 and target.to_channel is None:
         return Expected(channels=range(channels, channels + 1))
     if target.dtype.kind == "f":
-        return NOTHING_EXPECTED
+        return Expected()
     is_one_channel = channels == 1 or target.to_channel is not None
     return Expected(
         takes_labels=is_one_channel and transform.gives_labels(target.dtype, options.traits)
@@ -154,10 +153,10 @@ def _locate(
     if remap:
         return [Located(Placing("one", remap.size, remap_bytes=remap.itemsize), [])] * len(sources)
     mapping = None if mapping is None else checked_mapping("mapping", mapping)
-    if isinstance(mapping, Mappings):
+    if type(mapping) is Mappings:
         parts = regions.shares(len(mapping), [each.items for each in sources])
         return [regions.by_mapping(mapping[part] if len(parts) > 1 else mapping) for part in parts]
-    offered = target and target.form().size
+    offered = None if target is None or options.transform.size else target.form().size
     if mapping is not None:
         located = regions.by_mapping(mapping)
     elif type(roi) is Roi:
@@ -167,7 +166,7 @@ def _locate(
     if not located.is_list:
         return [located] * len(sources)
     parts = regions.shares(len(located.rows), [each.items for each in sources])
-    return [located.of_items(part) for part in parts]
+    return [located.of_items(part) for part in parts] if len(parts) > 1 else [located]
 
 
 def prepare(
@@ -179,29 +178,26 @@ def prepare(
     hardware: Hardware,
 ) -> list[Call]:
     """Find each source's conversion. Whatever can be refused of a source is refused here."""
-    transform, values, traits = options.transform, options.values, options.traits
+    transform, _, values, traits, _ = options
     calls: list[Call] = []
     first = 0
-    for index, source in enumerate(sources):
-        located = places[index] if places else None
+    for source in sources:
+        located = places[len(calls)] if places else None
         placing = located.placing if located else WHOLE
-        items = len(located.rows) if located and located.is_list else source.items
         conversion = conversion_for(
             transform, traits, source.kind, source.facts, lookup.look, placing, target, hardware
         )
         if traits.table:
+            items = conversion.count(located)
             total = items if len(sources) == 1 else sum(each.items for each in sources)
             values, first = (
                 options.values.of_items(range(first, first + items), total),
                 first + items,
             )
-        params, doubt = conversion.params_for(values)
-        if doubt:
-            doubts.raise_if_due(doubt, source.bare_array)
-        schedule = None
-        if items:
-            schedule = conversion.plan.fixed or conversion.schedule_for(located, values.blur)
-        calls.append(Call(conversion, schedule, params, items, located))
+        call = conversion.call_for(values, located)
+        if call.doubt:
+            doubts.raise_if_due(call.doubt, source.bare_array)
+        calls.append(call)
     return calls
 
 
@@ -239,13 +235,13 @@ def run(
         own = _OWN_UNIFORMS
         if remap or lookup is not NO_LOOKUP:
             own += lookup.bind(device) + (remap.bind() if remap else ())
-        for (conversion, schedule, params, items, _), source in zip(calls, sources, strict=True):
+        for index, (conversion, schedule, params, _, items, _) in enumerate(calls):
             if schedule:
                 sink = BufferSink(conversion.spec.store, buffer, batch)
-                runner.run(conversion.plan, schedule, source, sink, params, own)
+                runner.run(conversion.plan, schedule, sources[index], sink, params, own)
                 batch += items
         device.gl.MemoryBarrier(barriers.BUFFER_USES)
-    storage = out._live
+    storage = out._storage or out._live
     storage.alpha = alpha if is_whole else _joined_alpha(storage.alpha, alpha)
     return out
 

@@ -3,14 +3,14 @@
 import functools
 from typing import NamedTuple
 
-from texbridge.convert import remap
+from texbridge.convert import doubts, remap
 from texbridge.convert.caching import Latest
 from texbridge.convert.source import Facts, pixels_of
 from texbridge.convert.to_tensor import regions
 from texbridge.convert.to_tensor.options import Transform
 from texbridge.convert.to_tensor.params import params_of
 from texbridge.convert.to_tensor.spec import Form, Request, Target, check, spec_for
-from texbridge.convert.values import Traits
+from texbridge.convert.values import Traits, Values
 from texbridge.engine.params import Params
 from texbridge.engine.plan.passes import Schedule
 from texbridge.engine.plan.planner import plan_for, schedule
@@ -70,10 +70,19 @@ class Conversion:
         # What the fourth channel of the result is, for the tensor to carry.
         keeps_alpha = spec.shade.swizzle[3:] == (3,) and self.form.channels == 4
         self.alpha = spec.fetch.alpha if keeps_alpha and spec.fetch.alpha != "data" else None
-        self.params_for, self.schedule_for = (
-            Latest(functools.partial(params_of, spec, request)),
-            Latest(self._schedule),
-        )
+        self.call_for = Latest(self._call)
+        self._params_for = Latest(functools.partial(params_of, spec, request))
+        self._schedule_for = Latest(self._schedule)
+
+    def count(self, located: regions.Located | None) -> int:
+        """Return how many pictures it makes."""
+        return len(located.rows) if located and located.is_list else self.spec.fetch.pixels.items
+
+    def _call(self, values: Values, located: regions.Located | None) -> "Call":
+        """Return what depends on this frame's numbers."""
+        (params, doubt), items = self._params_for(values), self.count(located)
+        schedule = (self.plan.fixed or self._schedule_for(located, values.blur)) if items else None
+        return Call(self, schedule, params, doubt, items, located)
 
     def _schedule(self, located: regions.Located | None, blur: float | None) -> Schedule:
         spec, moving = self.spec, None
@@ -91,6 +100,7 @@ class Call(NamedTuple):
     conversion: Conversion
     schedule: Schedule | None  # None where an empty list of regions leaves nothing to do.
     params: Params
+    doubt: doubts.Doubt | None  # What to check of a bare array.
     items: int
     located: regions.Located | None
 

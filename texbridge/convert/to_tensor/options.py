@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import weakref
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, Unpack, overload
 
@@ -26,6 +27,8 @@ from texbridge.stored import Versioned
 from texbridge.tensor import dtypes
 
 REC_601 = (0.299, 0.587, 0.114)
+
+_plain_transforms: "weakref.WeakValueDictionary[Any, Transform]" = weakref.WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -145,7 +148,8 @@ class Transform(Versioned, Fitting, metaclass=options.KnownKeywords):
         return dataclasses.replace(self, **vars(Fitting()))
 
     def gives_labels(self, dtype: Any, traits: Traits) -> bool:
-        """Say whether one channel of whole numbers would go to a tensor of `dtype` as they are."""
+        """Say whether one channel of whole numbers would go as it is, to `dtype` or our own."""
+        dtype = self.dtype if dtype is None else dtype
         is_plain = not (traits.is_scaled or traits.has_background or self.transfer or self.argmax)
         is_integer = dtype is not None and Element.of_tensor(dtypes.resolve(dtype)).is_integer
         return is_plain and is_integer and self.channels in (None, 1)
@@ -194,7 +198,6 @@ class Options(NamedTuple):
     reading: Reading
     values: Values
     traits: Traits
-    gives_labels: bool
     locate: Latest[regions.Located]  # For one Roi, which often stays as it is.
 
 
@@ -207,16 +210,20 @@ def options_for(transform: Transform | None, keywords: dict[str, Any]) -> Option
             # The values that are given anew need not follow their colours to the new order.
             given = with_displaced(numbers)
             transform = transform.replace(**{name: getattr(NO_VALUES, name) for name in given})
-        plain, reading, values, _, _, locate = options_for(transform, shaping)
+        plain, reading, values, _, locate = options_for(transform, shaping)
         values = values.changed(numbers)
     else:
         whole = (transform or Transform()).replace(**shaping)
         values = Values(**split_keywords(vars(whole))[1])
-        plain = dataclasses.replace(whole, lut=None, **NO_VALUES._asdict())
+        plain = _shared(dataclasses.replace(whole, lut=None, **NO_VALUES._asdict()))
         reading = Reading(plain.alpha, depth=plain.depth is not None)
         locate = Latest(functools.partial(regions.by_roi, plain))
-    traits = values.traits()
-    return Options(plain, reading, values, traits, plain.gives_labels(plain.dtype, traits), locate)
+    return Options(plain, reading, values, values.traits(), locate)
+
+
+def _shared(plain: Transform) -> Transform:
+    """Return one object for all equal ones, since the next cache compares those much faster."""
+    return _plain_transforms.setdefault(tuple(vars(plain).values()), plain)
 
 
 def _colours(channels: Any) -> str:

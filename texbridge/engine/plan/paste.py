@@ -106,14 +106,16 @@ def _usual_method(job: Job) -> Method:
 
 def _bands(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return which regions reach into each band of columns and of rows, and both as bit sets."""
-    edges = job.regions.table[:, REACHED].T / _BAND_PIXELS
-    columns, rows = (-(-side // _BAND_PIXELS) for side in job.spec.store.size)
-    bands = np.arange(max(columns, rows), dtype=np.float64)[:, None, None]
-    reaches = np.zeros((len(bands), 2, -(-edges.shape[1] // _BITS_IN_A_TEXEL) * 128), bool)
-    used = reaches[..., : edges.shape[1]]
-    np.logical_and(edges[:2] - 1 < bands, edges[2:] > bands, out=used)
-    bits = np.packbits(reaches, bitorder="little").reshape(len(bands), 2, -1)
-    return used[:columns, 0], used[:rows, 1], np.concatenate([bits[:columns, 0], bits[:rows, 1]])
+    edges = job.regions.table[:, REACHED].T[..., None]
+    width, height = job.spec.store.size
+    columns, rows = -(-width // _BAND_PIXELS), -(-height // _BAND_PIXELS)
+    starts = np.arange(0, max(width, height), _BAND_PIXELS, dtype=np.float64)
+    reaches = (edges[:2] - _BAND_PIXELS < starts) & (edges[2:] > starts)
+    bits = np.packbits(reaches, 1, bitorder="little")
+    sets = np.zeros((columns + rows, -(-edges.shape[1] // _BITS_IN_A_TEXEL) * 16), np.uint8)
+    sets[:columns, : bits.shape[1]] = bits[0, :, :columns].T
+    sets[columns:, : bits.shape[1]] = bits[1, :, :rows].T
+    return reaches[0, :, :columns].T, reaches[1, :, :rows].T, sets
 
 
 def _sides(ops: Ops, spec: Spec, method: Method, span: float, rotated: bool) -> list[float]:

@@ -114,7 +114,11 @@ def _inside(viewport: Viewport, size: tuple[int, int]) -> tuple[tuple[int, int],
 
 class TextureReader(Reader):
     def __init__(
-        self, device: Device, texture: Texture, alpha: str | None, viewport: Viewport | None
+        self,
+        device: Device,
+        texture: Texture,
+        alpha: str | None = None,
+        viewport: Viewport | None = None,
     ) -> None:
         self._device, self.texture = device, texture
         self.texture_name, target, size, self.items, format, swizzled, _ = texture
@@ -133,10 +137,14 @@ class TextureReader(Reader):
 class TextureList(Reader):
     """2D textures of one size and format. A dispatch reads as many as there are texture units."""
 
-    def __init__(self, device: Device, alike: list[TextureReader]) -> None:
-        self._device, self._textures = device, [each.texture for each in alike]
-        self.items, self.facts = len(alike), alike[0].facts
-        self.kind = alike[0].kind._replace(items=len(alike), is_list=True)
+    def __init__(self, device: Device, first: TextureReader, alike: list[Texture]) -> None:
+        self._device, self._textures, self.items, self.facts = (
+            device,
+            alike,
+            len(alike),
+            first.facts,
+        )
+        self.kind = first.kind._replace(items=len(alike), is_list=True)
 
     def bind(self, part: SourcePart) -> None:
         assert part.items is not None
@@ -144,17 +152,32 @@ class TextureList(Reader):
         textures.bind_for_reading(self._device, units.SOURCE_LIST, *chosen)
 
 
-def gather_textures(device: Device, readers: list[Reader], hardware: Hardware) -> list[Reader]:
+def gather_textures(
+    device: Device, found: list[Reader | Texture], hardware: Hardware
+) -> list[Reader]:
     """Turn each run of textures that are alike into one source, and leave other sources be."""
-    gathered: list[Reader] = []
+
+    def reader_of(each: Any) -> Any:
+        return TextureReader(device, each) if type(each) is Texture else each
+
+    readers: list[Reader] = []
     run: Any
-    for _, run in itertools.groupby(readers, lambda each: (type(each), each.kind, each.facts)):
+    for _, run in itertools.groupby(found, _likeness):
         run = list(run)
-        pixels = run[0].kind.pixels(hardware) if len(run) > 1 else None
-        if type(run[0]) is TextureReader and pixels and pixels.storage == "texture":
-            run = run if pixels.is_copied else [TextureList(device, run)]
-        gathered += run
-    return gathered
+        first = reader_of(run[0])
+        pixels = first.kind.pixels(hardware) if len(run) > 1 else None
+        if pixels and pixels.storage == "texture" and not pixels.is_copied:
+            alike = run if type(run[0]) is Texture else [each.texture for each in run]
+            readers.append(TextureList(device, first, alike))
+        else:
+            readers += [first, *map(reader_of, run[1:])]
+    return readers
+
+
+def _likeness(each: Any) -> object:
+    if type(each) is Texture:
+        return each[1:]
+    return (each.kind, each.facts) if type(each) is TextureReader else object()
 
 
 class SurfaceReader(Reader):

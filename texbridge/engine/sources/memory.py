@@ -1,5 +1,6 @@
 """Tensors, and arrays that are uploaded for the length of a call."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,7 @@ class TensorReader(Reader):
         self._tensor = tensor  # A temporary tensor would give its buffer back to the pool.
         self._buffer = tensor._read_on(device)
         self.kind = BufferKind(tensor._shape, layout, tensor._dtype, tensor._alpha)
-        self.items, self.buffer_name = picture_count(tensor._shape), self._buffer.name
+        self.items, self.buffer_name = math.prod(tensor._shape[:-3]), self._buffer.name
 
     def buffer(self, purpose: str = "") -> Buffer:
         return self._buffer
