@@ -161,7 +161,10 @@ def test_each_crop_may_have_its_own_mask(ctx):
         ({"mask": FRAME}, "3 channels"),
         ({"mask_mapping": tb.Transform().mapping(FRAME)}, "mask= was not given"),
         ({"feather": 2}, "mapping="),
-        ({"mapping": tb.Transform().mapping(FRAME, tb.Roi.grid((64, 48), 32))}, "4 mappings.*of 1"),
+        (
+            {"mapping": tb.Transform().mapping(FRAME, tb.Roi.grid((64, 48), (32, 24)))},
+            "4 mappings.*of 1",
+        ),
         ({"mapping": [tb.Transform().mapping((n, n)) for n in (1, 2)]}, "one source_size"),
         ({"dither": True}, "normalised"),
     ],

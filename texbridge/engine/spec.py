@@ -185,6 +185,9 @@ class Sample(NamedTuple):
     projective: bool = False  # Whether regions may be sheared, or in perspective.
     remap_bytes: int = 0  # Of each coordinate, where a buffer gives the positions.
     blurs: bool = False
+    extends: bool = (
+        False  # Whether the picture's edge goes on outwards, so that nothing is padding.
+    )
     picks_winner: bool = False  # Whether overlaps take one region's value, and not the average.
 
     @property

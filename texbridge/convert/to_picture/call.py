@@ -1,5 +1,6 @@
 """A conversion to a picture: open the source, find its conversion, and run it."""
 
+import dataclasses
 import functools
 from typing import Any, NamedTuple
 
@@ -226,9 +227,17 @@ def _placing(
 def _prepare_mask(device: Device, mask: Mask, of: Conversion, item: int) -> Call | None:
     """Prepare the conversion that resizes a mask to the same part of the target."""
     transform, target = of.request.transform, of.request.target
-    resized = Target("mask", target.size or of.canvas.size, FORMATS["r32f"], target.viewport)
+    resized = Target(
+        "mask",
+        target.size or of.canvas.size,
+        FORMATS["r32f"],
+        target.viewport,
+        is_clipped_later=mask.is_on_tensor,
+    )
+    # On the tensor, it stands alone even if the tensor is one of some tiles.
+    mapping = dataclasses.replace(mask.mapping) if mask.is_on_tensor else mask.mapping  # type: ignore[type-var]
     keywords = {name: getattr(transform, name) for name in ("fit", "flip", "origin")}
-    keywords |= {"filter": "bilinear", "mapping": mask.mapping, "batch": mask.item(item)}
+    keywords |= {"filter": "bilinear", "mapping": mapping, "batch": mask.item(item)}
     frame = of.frame if mask.mapping is None else None
     return prepare(device, mask.reader, resized, keywords, frame=frame)
 

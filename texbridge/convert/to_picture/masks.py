@@ -35,9 +35,10 @@ class Mask(NamedTuple):
 
     reader: Reader
     pixels: Pixels
-    mapping: Mapped  # Its own, if it has one.
+    mapping: Mapped
     is_on_frame: bool
     is_per_item: bool  # Whether the paste kernel samples it.
+    is_on_tensor: bool = False
 
     def blending(self, has_opacity: bool) -> Blending:
         if not self.is_per_item:
@@ -113,9 +114,10 @@ def open_mask(
     if mapping is None or own is not None:
         return Mask(reader, pixels, own, own is None, False)
     is_on_frame = is_on_frame or _only_fits_frame(pixels.size, mapping, target_size)
-    return Mask(
-        reader, pixels, None, is_on_frame, not is_on_frame or (is_sequence and pixels.items > 1)
-    )
+    if is_on_frame:
+        return Mask(reader, pixels, None, True, is_sequence and pixels.items > 1)
+    # Beyond a horizon, a mask could not go on outwards. Only the paste kernel samples it within.
+    return Mask(reader, pixels, mapping, False, is_sequence or mapping.is_projective, True)
 
 
 def _as_pictures(mask: Any, is_sequence: bool) -> Any:

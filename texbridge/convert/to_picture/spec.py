@@ -148,6 +148,7 @@ def spec_for(request: Request, canvas: Canvas) -> Spec:
         projective=placing.is_projective,
         remap_bytes=placing.remap_bytes,
         blurs=traits.blurs,
+        extends=target.is_clipped_later,
         picks_winner=is_labels or (filter == "nearest" and element.is_integer),
     )
     is_transparent = target.is_new and has_alpha and not traits.has_background

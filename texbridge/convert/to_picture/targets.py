@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from texbridge.engine.software.padded_rows import ROW_PIXELS
 from texbridge.engine.sources.gl import Viewport
 from texbridge.engine.spec import Hardware
 from texbridge.geometry.arithmetic import Size
@@ -24,6 +25,7 @@ class Target(NamedTuple):
     format: Format | None = None
     viewport: Viewport | None = None
     accepts_stores: bool = False  # Whether a shader may store to it.
+    is_clipped_later: bool = False  # Whether it is a mask whose picture has the same edges.
 
     @property
     def is_new(self) -> bool:
@@ -61,7 +63,7 @@ def canvas_of(
         accepts = bool(format.image_layout) if target.is_new else target.accepts_stores
         is_small = size[0] * size[1] < hardware.tuning.least_uploaded_pixels
         kind = "image" if accepts and is_small and not is_source else "upload"
-        row = row if hardware.downloads_boxes else size[0]
+        row = round_up(row if hardware.downloads_boxes else size[0], ROW_PIXELS)
     cut = left - x, y + height - high if origin == "bottom" else low - y
     drawn = right - left, high - low
     return Canvas(kind, drawn, format, (width, height), (left, low), cut, round_up(row, 4))

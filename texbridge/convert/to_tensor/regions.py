@@ -22,7 +22,7 @@ from texbridge.geometry.arithmetic import (
 from texbridge.geometry.fitting import Fitting
 from texbridge.geometry.mapping import AFFINE, CONTENT, PERSPECTIVE, Mapping, Mappings
 from texbridge.geometry.placing import FILLED, place
-from texbridge.geometry.roi import region_rows
+from texbridge.geometry.roi import Grid, region_rows
 
 _NO_MARGINS = (0,) * 4
 
@@ -35,6 +35,7 @@ class Placing(NamedTuple):
     source_size: Size | None = None  # Where a mapping states one.
     is_projective: bool = False
     remap_bytes: int = 0
+    only_shifts: bool = False  # Whether the regions are tiles that keep their pixels as they are.
 
 
 WHOLE = Placing()
@@ -70,9 +71,14 @@ def by_roi(fitting: Fitting, roi: Any, offered: Size | None) -> Located:
     rois, is_list = region_rows(roi)
     size, rows = place(fitting, rois, offered)
     if is_list:
-        return Located(Placing("list", size), rows, rois)
+        only_shifts = type(roi) is Grid and bool(roi.part_of) and _are_shifts(rows)
+        return Located(Placing("list", size, only_shifts=only_shifts), rows, rois)
     listed = rois.tolist() if isinstance(rois, np.ndarray) else rois
     return Located(Placing("one", size), rows.tolist(), listed)
+
+
+def _are_shifts(rows: np.ndarray) -> bool:
+    return bool((rows[:, 2:6] == (1, 0, 0, 1)).all() and not (rows[:, :2] % 1).any())
 
 
 def by_mapping(mapping: Mapping | Mappings) -> Located:

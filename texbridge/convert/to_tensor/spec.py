@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from texbridge.convert import remap
+from texbridge.convert.options import FILTERS
 from texbridge.convert.to_tensor.options import REC_601, Depth, Transform
 from texbridge.convert.to_tensor.regions import Placing
 from texbridge.convert.values import NEEDS_TRANSPARENCY, Traits
@@ -125,7 +126,9 @@ def spec_for(request: Request, size: Size) -> tuple[Form, Spec]:
     )
     is_8bit = pixels.element.one == 255 and pixels.white in (None, 255)
     sample = Sample(
-        "nearest" if is_labels else transform.filter,
+        "nearest"
+        if is_labels or (placing.only_shifts and transform.filter in FILTERS)
+        else transform.filter,
         transform.antialias,
         placing.regions,
         round_8bit=transform.round_8bit and is_8bit and not decode,

@@ -2,7 +2,7 @@
 
 A Gaussian is two narrower ones in a row. After the first, the picture is so smooth that a grid of
 cells 0.8 sigma apart holds all of it. So the first filters down to that grid and the second back
-up, and each takes about seven taps for a pixel along each axis.
+up, and each takes about three taps for a pixel along each axis.
 """
 
 import math
@@ -76,7 +76,8 @@ class _Filter(NamedTuple):
 
     @property
     def taps(self) -> int:
-        return math.floor(2 * _REACH * self.sigma) + 2
+        """Of four neighbours together."""
+        return math.floor(2 * _REACH * self.sigma + 3 * self.step) + 2
 
     def uniforms(self, size: list[int]) -> Uniforms:
         along = self.start, self.step, self.sigma, _REACH * self.sigma
@@ -109,7 +110,7 @@ def schedule(job: Job, sampling: tuple[Plan, Schedule] | None, sigma: float) -> 
     )
     check_size(work[0].nbytes, "A blur of this size")
     if (
-        max(width, wide) * groups * TEXEL_BYTES > spec.hardware.largest_range
+        4 * max(width, wide) * groups * TEXEL_BYTES > spec.hardware.largest_range
         or groups > MOST_GROUPS
     ):
         raise LimitError(f"A row of {width:,} pixels has too many channels to blur. Take fewer.")
@@ -123,10 +124,14 @@ def schedule(job: Job, sampling: tuple[Plan, Schedule] | None, sigma: float) -> 
     fetches = final.taps * (2 * spec.fetch.groups if spec.sample.argmax else 2)
     steps = []
     for window in job.windows():
-        storing = job.storing_pass(last, window, fetches, own)
-        steps.append(
-            (window, (storing._replace(source=None, reads=read, barrier=barriers.SHADER_USES),))
+        strips = range(-(-len(window.rows) // 4))
+        storing = job.storing_pass(last, window, fetches, own, rows=strips)._replace(
+            uniforms=(*job.uniforms(window), *own),
+            source=None,
+            reads=read,
+            barrier=barriers.SHADER_USES,
         )
+        steps.append((window, (storing,)))
     if sampling:
         work += (Work("samples", width * height * pixel_bytes, units.WEIGHT),)  # type: ignore[assignment]
     return Schedule(job.area, tuple(steps), work, sampling=sampling, blur_passes=tuple(passes))
@@ -143,24 +148,33 @@ def _writing(
     written: str,
 ) -> list[Pass]:
     """Return the passes that fill one buffer. The rows of all items lie one after another."""
-    hardware, row_bytes = job.spec.hardware, size[0] * groups * TEXEL_BYTES
+    hardware, (width, height) = job.spec.hardware, size
+    row_bytes, (across, down) = width * groups * TEXEL_BYTES, ((4, 1), (1, 4))[blurring.axis]
+    per_item, columns = -(-height // down), -(-width // across)
+
+    def first_row(strip: int) -> int:
+        return strip // per_item * height + strip % per_item * down
+
     passes: list[Pass] = []
-    most = min(hardware.largest_range // row_bytes, ANY_ROWS)
-    for rows in split(range(job.count * size[1]), most):
-        start = rows.start * row_bytes // hardware.alignment * hardware.alignment
-        place = (
-            ("blurOutput", tuple(size)),
-            ("blurRows", (rows.start, rows.stop, start // TEXEL_BYTES)),
-        )
+    most = min(hardware.largest_range // (down * row_bytes), ANY_ROWS)
+    shared = (
+        *job.plan.uniforms,
+        *job.plan.addresses,
+        *own,
+        ("firstItem", 0),
+        ("blurOutput", (width, height)),
+    )
+    for strips in split(range(job.count * per_item), most):
+        start = first_row(strips.start) * row_bytes // hardware.alignment * hardware.alignment
         passes.append(
             Pass(
                 kernel,
-                grid(GROUP, size[0], len(rows), groups),
-                (*job.plan.uniforms, *job.plan.addresses, ("firstItem", 0), *own, *place),
-                size[0] * len(rows) * groups,
+                grid(GROUP, columns, len(strips), groups),
+                (*shared, ("blurStrips", (strips.start, strips.stop, start // TEXEL_BYTES))),
+                columns * len(strips) * groups,
                 blurring.taps,
                 None if read else WHOLE_SOURCE,
-                (written, start, rows.stop * row_bytes - start),
+                (written, start, first_row(strips.stop) * row_bytes - start),
                 0 if passes else barriers.SHADER_USES,
                 reads=read,
             )

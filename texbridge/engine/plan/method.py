@@ -74,7 +74,9 @@ def choose(spec: Spec, regions: Regions, extent: Extent) -> Method:
         _check_table_work(spec, extent)
         return Method("separable", name, padded=padded)
     x, y, across_x, _, _, down_y = regions.table[0, AFFINE].tolist()
-    if extent.span == (1, 1) and x % 1 == y % 1 == 0.5:  # Every filter leaves a shift as it is.
+    # On a pixel's centre, a filter that is not widened gives that pixel, as in 1080p to YOLO's 640.
+    is_on_centres = x % 1 == y % 1 == 0.5 and across_x % 1 == down_y % 1 == 0
+    if is_on_centres and (extent.span == (1, 1) or not is_widened):
         is_same = (x, y, across_x, down_y) == (0.5, 0.5, 1, 1) and not (padded or spec.fetch.border)
         is_same = is_same and spec.store.size == spec.fetch.pixels.size
         return Method("direct", "nearest", 0 if is_same else 1, padded=padded)
@@ -145,7 +147,7 @@ def variant(spec: Spec, method: Method, file: str, run: int, own: Defines) -> Va
         ("MIXES", method.filter != "nearest" or _mixes_later(spec)),
         ("TAPS", method.taps),
         ("ROTATED", method.rotated),
-        ("PADDED", method.padded),
+        ("PADDED", method.padded and not spec.sample.extends),
         ("ALIGNED_QUADS", method.aligned_quads),
         *own,
     )

@@ -10,6 +10,7 @@ from texbridge.engine.plan.method import Method, serial_groups, taps_along, vari
 from texbridge.engine.plan.passes import Pass, Schedule, Window
 from texbridge.engine.software.copies import Band, bands_of, copy_pays
 from texbridge.engine.spec import GREY, Fetch, Shade, Spec
+from texbridge.gl.buffer import TEXEL_BYTES, round_up
 from texbridge.gl.kernel import flat_groups
 from texbridge.gl.shader_source import Variant
 
@@ -85,7 +86,7 @@ def _moves_bytes(spec: Spec) -> bool:
         and pixels.white is None
         and is_in_buffer
         and pixels.stride <= 4
-        and pixels.size[0] % _BYTES_BLOCK == store.row_length % _BYTES_BLOCK == 0
+        and store.row_length % _BYTES_BLOCK == 0
         and math.prod(pixels.size) >= least
         and store.corner == (0, 0)
         and not store.planar
@@ -137,12 +138,20 @@ def _group_size(spec: Spec, method: Method) -> int:
     return 32 if method.fused else 128
 
 
+def _block_alignment(spec: Spec, method: Method) -> int:
+    """Return the bytes that each block of bytes.comp starts at a multiple of."""
+    pixels = spec.fetch.pixels
+    row = round_up(pixels.size[0], 4) if method.copied else pixels.size[0]
+    return math.gcd(TEXEL_BYTES, row * pixels.stride) if method.moves_bytes else 0
+
+
 def kernels(spec: Spec, method: Method) -> tuple[Variant, ...]:
     own = (
         ("GROUP_SIZE", _group_size(spec, method)),
         ("ROWS", _block_rows(spec, method)),
         ("FUSED", method.fused),
         ("LINES_AT_ONCE", 2),
+        ("BLOCK_ALIGNMENT", _block_alignment(spec, method)),
     )
     file = "software/bytes.comp" if method.moves_bytes else "software/blocks.comp"
     return (variant(spec, method, file, 4, own),)

@@ -18,26 +18,26 @@ void gatherRegion(inout Gathered total, Region region, int index, ivec2 at) {
     gather(total, index, value, weight, mask);
 }
 
-// The pixels of a run lie in one band, so they share the search for their regions.
+#if SOFTWARE && RUN == 4
+#include "software/gather_quad.glsl"
+#else
 Quad gatherRun(ivec2 at, out vec4 coverage) {
-    Gathered a = NOTHING, b = a, c = a, d = a;
-    int texel = 0;
-    do {
-        uvec4 bits = regionsOver(at, texel);
-        if (bits != uvec4(0)) do {
-            int index = takeRegion(bits, texel);
-            Region region = regionOf(index);
-            gatherRegion(a, region, index, at);
-#if RUN > 1
-            gatherRegion(b, region, index, at + ivec2(1, 0));
-            gatherRegion(c, region, index, at + ivec2(2, 0));
-            gatherRegion(d, region, index, at + ivec2(3, 0));
-#endif
-        } while (bits != uvec4(0));
-    } while (++texel < setTexels);
-    return Quad(finish(a, coverage.x, pastedMasks.x), finish(b, coverage.y, pastedMasks.y),
-                finish(c, coverage.z, pastedMasks.z), finish(d, coverage.w, pastedMasks.w));
+    Quad pixels = Quad(0.0);
+    coverage = vec4(0.0);
+    for (int i = 0; i < RUN; i++) {
+        Gathered total = NOTHING;
+        for (int texel = 0; texel < setTexels; texel++) {
+            uvec4 bits = regionsOver(at, texel);
+            while (bits != uvec4(0)) {
+                int index = takeRegion(bits, texel);
+                gatherRegion(total, regionOf(index), index, at + ivec2(i, 0));
+            }
+        }
+        pixels[i] = finish(total, coverage[i], pastedMasks[i]);
+    }
+    return pixels;
 }
+#endif
 
 void main() {
     pasteRun();

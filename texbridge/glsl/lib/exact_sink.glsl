@@ -72,11 +72,12 @@ void finishPixel(ivec3 place, Pixel value, float coverage) {
 }
 
 void finishRun(ivec2 at, int item, Quad samples, vec4 coverage) {
-    // The compiler cannot unroll this loop, so it compiles the long body only once.
-    int end = min(at.x + RUN, outputBox.z);
-    do {
-        finishPixel(ivec3(at - sinkCorner, item), samples[0], coverage.x);
+    // With a scale, the body is long. The compiler cannot unroll the loop then, and compiles it once.
+    int count = outputBox.z - at.x;
+    for (int i = 0; i < (EXACT_SCALE != 0 && RUN > 1 ? min(RUN, count) : RUN); i++) {
+        ivec3 place = ivec3(at - sinkCorner + ivec2(i, 0), item);
+        if (i == 0 || i < count) finishPixel(place, samples[0], coverage.x);
         samples = Quad(samples[1], samples[2], samples[3], samples[3]);
         coverage = coverage.yzww;
-    } while (RUN > 1 && ++at.x < end);
+    }
 }

@@ -153,10 +153,11 @@ float coverageOf(Region region, ivec2 at) {
     bool slanted = vec2(steps[0].x * steps[0].y, steps[1].x * steps[1].y) != vec2(0.0);
     slanted = slanted || (PROJECTIVE != 0 && region.divisorSteps != ivec4(0));
     slanted = slanted && ROTATED != 0 && ANTIALIAS != 0 && position.base != NOWHERE.base;
-    depth /= edgeSpansAt(region, at);  // Now it counts output pixels.
     // A feather fades inwards from the edge. Without one, a slanted edge is antialiased.
     bool feathers = feather >= (slanted ? 1.0 : 1e-6);
-    vec4 ramps = clamp(feathers ? (depth + region.margins) / feather : depth + 0.5, 0.0, 1.0);
+    float slope = feathers ? 1.0 / feather : 1.0;
+    vec4 start = feathers ? region.margins * slope : vec4(0.5);
+    vec4 ramps = clamp(depth * (slope / edgeSpansAt(region, at)) + start, 0.0, 1.0);
     float soft = min(ramps.x, ramps.z) * min(ramps.y, ramps.w);
     coverage = feathers ? (inside ? max(soft, 1e-9) : 0.0) : slanted ? soft : coverage;
 #endif

@@ -25,7 +25,10 @@ Pixel samplePixel(Region region, ivec2 at) {
     const bool DROPS = ANTIALIAS != 0, ISOLATES = ISOLATE != 0 && ROTATED != 0;
     vec4 sum = vec4(0.0);
     float total = 0.0;
-    for (int y = 0; y < TAPS; y++) {
+    // Unrolled, 16 taps of a buffer take more registers than AMD's chips have. So the compiler is
+    // kept from knowing the number of rows.
+    int rows = TAPS == 4 && SOFTWARE == 0 ? min(groupCount, 1) * TAPS : TAPS;
+    for (int y = 0; y < rows; y++) {
         vec4 line = vec4(0.0);
         float lineWeight = 0.0;
         ivec2 tap;

@@ -39,7 +39,7 @@ void main() {
     ivec2 at = outputBox.xy + block.xy * ivec2(16, 1);
     selectItem(block.z);
     if (block.z >= blocks.z) return;
-    Run run = runAt(elementAt(at), 16, 16 * SOURCE_STRIDE);
+    Run run = runAt(elementAt(at), BLOCK_ALIGNMENT, 16 * SOURCE_STRIDE);
     uvec4 words[SOURCE_STRIDE];
     for (int n = 0; n < SOURCE_STRIDE; n++) words[n] = readWords(run, n);
     uint first = uint(sinkElement(ivec3(at - sinkCorner, block.z))) >> 4;
