@@ -12,6 +12,7 @@ from benchmarks.records import Machine, Records
 from benchmarks.workers import CaseError, Worker
 
 _PARTS = ("calls", "first", "rows")
+_DRIVERS = {"AMD": "amd", "Intel": "intel"}
 
 
 def _size(text):
@@ -33,6 +34,7 @@ def _parser():
     add("--sizes", nargs="+", type=_size, help=f"{names} or WIDTHxHEIGHT, for each case's own")
     add("--seconds", type=float, default=0.15, help="for each contender in each row")
     add("--against", metavar="REVISION", help="time that git revision instead of the peers")
+    add("--drivers", action="store_true", help="time the CPU's share on AMD's and Intel's drivers")
     add(
         "--parts",
         nargs="+",
@@ -57,14 +59,36 @@ def _beside_peers(worker, build, size, seconds):
         return call("beside_peers", seconds)
 
 
-def _plan(workers, given):
-    """Return the section, name and size of each row, and the function that measures it."""
+def _on_drivers(workers, build, size, seconds):
+    times = {}
+    for driver, worker in workers.items():
+        with worker.fresh(Trial, build, catalogue.dimensions(size)) as call:
+            times[driver] = call("submit_times", seconds)
+    return {"drivers": times}
+
+
+def _plan(worker, given, start):
+    """Yield the section, name and size of each row, and the function that measures it.
+
+    `start` makes a further worker.
+    """
+    only, sizes, seconds = given.only, given.sizes, given.seconds
     if given.against:
-        return list(versions.rows(workers, given.parts, given.only, given.sizes, given.seconds))
-    return [
-        ("peers", name, size, partial(_beside_peers, workers["new"], build, size, given.seconds))
-        for name, size, build in catalogue.chosen(given.only, given.sizes)
-    ]
+        driver = _DRIVERS["AMD"] if given.drivers else None
+        pair = {"new": start(None, driver) if driver else worker}
+        pair["old"] = start(given.against, driver)
+        if driver:
+            yield from versions.rows_on_a_driver(pair, only, seconds)
+        else:
+            yield from versions.rows(pair, given.parts, only, sizes, seconds)
+    elif given.drivers:
+        workers = {name: start(None, driver) for name, driver in _DRIVERS.items()}
+        for name, size, build in catalogue.chosen(only, sizes or ["1080p"]):
+            if not catalogue.NOT_IN_A_FRAME.search(name):
+                yield "drivers", name, size, partial(_on_drivers, workers, build, size, seconds)
+    else:
+        for name, size, build in catalogue.chosen(only, sizes):
+            yield "peers", name, size, partial(_beside_peers, worker, build, size, seconds)
 
 
 def main():
@@ -72,12 +96,11 @@ def main():
     given = parser.parse_args()
     rows, failures = [], 0
     with ExitStack() as stack:
-        workers = {"new": stack.enter_context(Worker())}
-        if given.against:
-            workers["old"] = stack.enter_context(Worker(given.against))
-        if not (plan := _plan(workers, given)):
+        worker = stack.enter_context(Worker())
+        plan = list(_plan(worker, given, lambda *which: stack.enter_context(Worker(*which))))
+        if not plan:
             parser.error(f"no case's name matches {given.only!r}")
-        with workers["new"].fresh(Machine) as call:
+        with worker.fresh(Machine) as call:
             machine = call("facts")
         records = given.report and Records(given.report, machine, given.against)
         print(f"{machine['renderer']}; times in ms, then the other's time over texbridge's")

@@ -6,7 +6,18 @@ from importlib.util import find_spec
 
 import torch
 
-from benchmarks import calls, cuda, inputs, outputs, pipelines, programs, tensors, video
+from benchmarks import (
+    calls,
+    cuda,
+    effects,
+    inputs,
+    outputs,
+    pipelines,
+    programs,
+    tensors,
+    video,
+    warps,
+)
 
 SIZES = {
     "64": (64, 64),
@@ -28,10 +39,16 @@ CALLS = {
     "a warm call to a texture": calls.to_texture,
     "a changing scale": partial(calls.to_tensor, scaled=True),
     "a changing opacity": partial(calls.to_texture, blended=True),
+    "a moving crop": partial(calls.moving_regions, 1),
+    "its paste": partial(calls.moving_pastes, 1),
+    "6 moving pastes with feathered edges": partial(calls.moving_pastes, 6, feather=1),
     "a list of 300 textures": partial(calls.texture_list, 300),
     "200 moving regions": partial(calls.moving_regions, 200),
     "200 moving regions as an array": partial(calls.moving_regions, 200, as_array=True),
 }
+
+# These start processes of their own, or never reach the driver.
+NOT_IN_A_FRAME = re.compile("^(import|texbridge |read one element)|CUDA")
 
 
 def dimensions(size):
@@ -98,6 +115,18 @@ def cases():
         "matte": (pipelines.matte, wide),
         "tiles out and back": (pipelines.tiles, usual),
         "256 pasted regions": (pipelines.pasted_regions, large),
+        "a moving paste": (partial(warps.feathered, count=1), large),
+        "6 feathered pastes": (partial(warps.feathered, count=6), large),
+        "8 faces aligned": (warps.faces, large),
+        "8 faces pasted back": (warps.pasted_faces, large),
+        "page rectified": (warps.page, usual),
+        "lens undistorted": (warps.lens, usual),
+        "blur, sigma 2": (partial(effects.blur, sigma=2), usual),
+        "blur, sigma 16": (partial(effects.blur, sigma=16), usual),
+        "blur, sigma 64": (partial(effects.blur, sigma=64), ["1080p"]),
+        "texture to VIT through a LUT": (effects.graded_input, usual),
+        "8 crops with colour jitter": (effects.jitter, large),
+        "frame stack": (effects.frame_stack, usual),
         "G-buffer": (pipelines.g_buffer, usual),
         "read one element": (tensors.element, [NO_SIZE]),
         "download": (tensors.download, usual),

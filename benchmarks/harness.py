@@ -16,6 +16,7 @@ import texbridge as tb
 
 OURS, OURS_ON_CPU = "texbridge", "texbridge + numpy()"
 NUMPY, OPENCV, TORCH, OCIO, PYAV = "NumPy + Pillow", "OpenCV", "PyTorch", "OpenColorIO", "PyAV"
+KORNIA = "kornia"
 SHADER, COPY, READ = "hand-written shader", "plain copy", "reading the texture once"
 
 ROUNDS = 3
@@ -139,6 +140,22 @@ class Trial:
         for name, times in samples.items():
             results[name] |= {"median": np.median(times), "p99": np.percentile(times, 99)}
         return {"bytes": self.case.io_bytes, "results": results}
+
+    def submit_times(self, seconds):
+        """Return the median time until each contender's call returns. No result is checked, so
+        this also runs where the driver is real and nothing executes.
+        """
+        _keep_freed_memory()
+        names = [n for n in self.case.contenders if n not in (OURS_ON_CPU, SHADER, COPY, READ)]
+        samples = {name: [] for name in names}
+        for name in names:
+            self._time(name)
+        for _, name in itertools.product(range(ROUNDS), names):
+            end = time.perf_counter() + seconds / ROUNDS
+            samples[name].append(self._time(name)[0])
+            while time.perf_counter() < end:
+                samples[name].append(self._time(name)[0])
+        return {name: np.median(times) / self.case.calls for name, times in samples.items()}
 
     def stages(self, names):
         """Return these contenders' submit time, time on the GPU and latency, as medians."""

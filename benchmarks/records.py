@@ -10,7 +10,7 @@ from pathlib import Path
 import texbridge as tb
 from benchmarks import catalogue, report
 
-_MODULES = ("moderngl", "numpy", "PIL", "cv2", "torch", "PyOpenColorIO", "av")
+_MODULES = ("moderngl", "numpy", "PIL", "cv2", "torch", "kornia", "PyOpenColorIO", "av")
 
 
 class Machine:

@@ -3,13 +3,17 @@
 from itertools import groupby
 from statistics import geometric_mean
 
-from benchmarks.harness import NUMPY, OCIO, OPENCV, OURS, PYAV, TORCH
+from benchmarks.harness import KORNIA, NUMPY, OCIO, OPENCV, OURS, PYAV, TORCH
 
 _BESIDE_A_RELEASE = {
     "calls": (
         "The cost of a call",
         "The pictures are 8×8 and `LP_NUM_THREADS=0`, so nearly all of the time is Python's. The "
         "inputs change on every call.",
+    ),
+    "driver calls": (
+        "The cost of a call on AMD's driver",
+        "The time until a call returns, as in the section on real drivers.",
     ),
     "first": ("First calls", "Each is the median of three new processes with no cached shaders."),
     "rows": ("Warm calls", "These are the cases of the next section that both versions can run."),
@@ -39,11 +43,25 @@ def _version_cells(row):
     return [milliseconds(row["new"]), milliseconds(row["old"]), f"{row['old'] / row['new']:.2f}×"]
 
 
+def _driver_cells(row):
+    """For each driver: texbridge's time, the best peer's, and the one over the other."""
+    cells = []
+    for times in row["drivers"].values():
+        peers = {name: time for name, time in times.items() if not name.startswith(OURS)}
+        best = min(peers, key=peers.get)
+        gain = peers[best] / times[OURS]
+        cells.append(f"**{milliseconds(times[OURS])}**")
+        cells.append(f"{best} {milliseconds(peers[best])} ({gain:.{2 if gain < 10 else 0}f}×)")
+    return cells
+
+
 def line(row):
     """Return one row as a line of the running log."""
     if row["section"] == "peers":
         cells = [f"{name} {_against(row, name)}" for name in row["results"] if name != OURS]
         cells.insert(0, milliseconds(row["results"][OURS]["median"]))
+    elif row["section"] == "drivers":
+        cells = _driver_cells(row)
     else:
         new, old, gain = _version_cells(row)
         cells = [new, f"{row['revision']} {old} {gain}"]
@@ -74,6 +92,21 @@ def _beside_a_release(rows):
             yield f"## {title} beside release {shown[0]['revision']}"
             yield f"{method} {summary(shown)}".strip()
             yield table(head, [[row["case"], row["size"], *_version_cells(row)] for row in shown])
+
+
+def _on_drivers(rows):
+    if rows := [row for row in rows if row["section"] == "drivers"]:
+        yield "## The CPU's time on real drivers"
+        yield (
+            "Medians in ms until a call returns, under `scripts/with-driver`: Mesa's drivers for a "
+            "Radeon RX 6800 and an Iris Xe, with their own thread off so that its work counts. In "
+            "brackets is the best peer's time over texbridge's. **Nothing executes**, so this "
+            "leaves out the GPU's time, the bus, and a readback's wait for the GPU. It also leaves "
+            "out submitting the frame's commands, and every picture that is read back is black."
+        )
+        head = [cell for driver in rows[0]["drivers"] for cell in (driver, "Best peer")]
+        body = [[row["case"], row["size"], *_driver_cells(row)] for row in rows]
+        yield table(["Case", "Size", *head], body)
 
 
 def _beside_peers(rows):
@@ -110,7 +143,8 @@ def describe(machine):
 
 def markdown(rows, machine):
     intro = f"Written by `python -m benchmarks --report`. {describe(machine)}"
-    parts = ["# Benchmark results", intro, *_beside_a_release(rows), *_beside_peers(rows)]
+    sections = *_on_drivers(rows), *_beside_a_release(rows), *_beside_peers(rows)
+    parts = ["# Benchmark results", intro, *sections]
     return "\n\n".join(parts) + "\n"
 
 
@@ -124,6 +158,7 @@ def chart(rows, renderer, path):
         TORCH: ("^", "#009e73"),
         OCIO: ("D", "#cc79a7"),
         PYAV: ("v", "#e69f00"),
+        KORNIA: ("P", "#56b4e9"),
     }
     rows = [r for r in rows if r["size"] == "1080p" and marks.keys() & r.get("results", {}).keys()]
     figure = Figure((8.5, 1.4 + 0.24 * len(rows)), layout="constrained")
@@ -145,5 +180,5 @@ def chart(rows, renderer, path):
     )
     axes.set_title(f"1080p on {renderer}", fontsize=11)
     axes.grid(color="#eeeeee")
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    figure.legend(loc="outside lower center", ncols=6, frameon=False)
     figure.savefig(path, dpi=100)

@@ -44,6 +44,10 @@ class Frame:
         """Read back into a Pillow image that shares the memory."""
         return Image.frombuffer("RGBX", self.size, self.read(), "raw", "RGBX", 0, 1)
 
+    def read_planes(self, channels=3):
+        """Read back into a PyTorch batch of levels, which stays channels-last in memory."""
+        return torch.from_numpy(self.read())[None, ..., :channels].permute(0, 3, 1, 2).float()
+
     def write(self, rgba):
         self.texture.write(rgba)
         return self.texture

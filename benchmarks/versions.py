@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks import calls, catalogue, inputs
-from benchmarks.harness import ROUNDS, Trial
+from benchmarks.harness import OURS, ROUNDS, Trial
 from benchmarks.workers import CaseError
 
 
@@ -65,3 +65,21 @@ def rows(workers, parts, pattern, sizes, seconds):
     for name, size, build in catalogue.chosen(pattern, sizes) if "rows" in parts else ():
         measure = partial(warm_calls, workers, build, catalogue.dimensions(size), seconds)
         yield "rows", name, size, measure
+
+
+def rows_on_a_driver(workers, pattern, seconds):
+    """As `rows`, for workers on a real driver, where nothing executes and frames can be large."""
+    for name, build in catalogue.CALLS.items():
+        if re.search(pattern, name):
+            measure = partial(_submit_times, workers, partial(build, size=(1920, 1080)), seconds)
+            yield "driver calls", name, "1080p", measure
+
+
+def _submit_times(workers, build, seconds):
+    with ExitStack() as stack:
+        trials = {v: stack.enter_context(w.fresh(Trial, build, None)) for v, w in workers.items()}
+        rounds = [
+            {version: call("submit_times", seconds)[OURS] for version, call in trials.items()}
+            for _ in range(2 * ROUNDS)
+        ]
+    return {version: np.median([times[version] for times in rounds]) for version in workers}

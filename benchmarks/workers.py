@@ -26,9 +26,12 @@ class CaseError(Exception):
 
 
 class Worker:
-    """Makes objects in fresh processes and calls their methods. Use it in a `with` block."""
+    """Makes objects in fresh processes and calls their methods. Use it in a `with` block.
 
-    def __init__(self, revision=None):
+    `driver` is one that scripts/with-driver knows.
+    """
+
+    def __init__(self, revision=None, driver=None):
         self._scratch = tempfile.TemporaryDirectory()
         home = Path(self._scratch.name) if revision else ROOT
         if revision:
@@ -37,11 +40,15 @@ class Worker:
         compileall.compile_dir(home / "texbridge", quiet=1)  # An install does this too.
         paths = [str(home), str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
         settings = {"PYTHONPATH": os.pathsep.join(paths), "TMPDIR": self._scratch.name}
+        prefix = [ROOT / "scripts/with-driver", driver] if driver else []
+        if driver:  # The driver's own work then counts as part of each call.
+            settings["GALLIUM_THREAD"] = "0"
         self._alive = False  # This is true while a forked process waits for calls.
         self._connection, theirs = Pipe()
         with theirs:
+            program = f"import {__name__} as w; w.serve({theirs.fileno()})"
             self._process = subprocess.Popen(
-                [sys.executable, "-c", f"import {__name__} as w; w.serve({theirs.fileno()})"],
+                [*prefix, sys.executable, "-c", program],
                 cwd=home,
                 env=os.environ | _COLD_SHADER_CACHES | settings,
                 pass_fds=[theirs.fileno()],
