@@ -355,3 +355,28 @@ def test_a_list_of_masks_is_told_to_become_a_batch(ctx):
         tb.to_render_texture(items, target, mapping=mappings, mask=masks)
     tb.to_render_texture(items, target, mapping=mappings, mask=tb.to_tensor(masks))
     assert target.read() == (bytes(4) + b"\xff" * 4) * 4
+
+
+@pytest.mark.parametrize("target_kind", ["texture", "framebuffer", "three channels"])
+def test_small_regions_far_apart_paste_as_each_does_alone(ctx, target_kind):
+    """They are dispatched region by region. Two share bands, and one lies off the frame."""
+    size, rng = (403, 301), np.random.default_rng(5)
+    boxes = [
+        [5, 3, 21, 17],
+        [27.5, 9, 12, 30],
+        [370, 280, 50, 50],
+        [200, 17, 33, 9],
+        [900, 0, 9, 9],
+    ]
+    mappings = tb.Transform(size=(8, 8)).mapping(size, np.array(boxes))
+    channels = 3 if target_kind == "three channels" else 4
+    items, old = rng.random((5, 8, 8, 3), np.float32), rng.bytes(403 * 301 * channels)
+    together, apart = (ctx.texture(size, channels, old) for _ in range(2))
+    target = ctx.framebuffer(together) if target_kind == "framebuffer" else together
+    tb.to_render_texture(items, target, mapping=mappings, feather=2)
+    for index, box in enumerate(boxes):
+        alone = tb.Transform(size=(8, 8)).mapping(size, tb.Roi(*box))
+        tb.to_render_texture(items, apart, mapping=alone, feather=2, batch=index)
+    got, expected = (np.frombuffer(each.read(), np.uint8) for each in (together, apart))
+    assert np.abs(got.astype(int) - expected).max() <= 1
+    assert together.read() != old

@@ -18,8 +18,9 @@ class Job:
         spec = self.spec = plan.spec
         self.is_moving = spec.sample.regions != "fixed"
         # A target that is composed with keeps its pixels wherever no region reaches.
-        is_whole = spec.shade.compose == "replace" or spec.store.samples_only
-        area = self.area = (0, 0, *spec.store.size) if is_whole else regions.area(spec.store.size)
+        self.is_whole = spec.shade.compose == "replace" or spec.store.samples_only
+        size = spec.store.size
+        area = self.area = (0, 0, *size) if self.is_whole else regions.area(size)
         self.width, self.height = area[2] - area[0], area[3] - area[1]
         self.count = 1 if spec.sample.regions == "paste" else regions.count  # Of output items.
         # A wide tensor has a layer of the dispatch for each group of an item's channels.
@@ -59,10 +60,14 @@ class Job:
         own: Uniforms = (),
         run: int = 0,
         rows: range | None = None,
+        shape: tuple[int, int, int] | None = None,
     ) -> Pass:
-        """Return the pass in which each thread makes one run of a window's pixels."""
+        """Return the pass in which each thread makes one run of a window's pixels.
+
+        `shape` is the box of threads, where that is not all the window's.
+        """
         run, rows = run or self.spec.store.least_run, rows or window.rows
-        shape = -(-self.width // run), len(rows), len(window.items) * self.store_groups
+        shape = shape or (-(-self.width // run), len(rows), len(window.items) * self.store_groups)
         return Pass(
             kernel,
             grid(group_for(self.spec), *shape),

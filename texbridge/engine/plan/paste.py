@@ -1,7 +1,9 @@
 """The passes of the paste kernel, which puts many batch items onto one picture."""
 
+import functools
 import itertools
 import math
+import struct
 from collections.abc import Iterator
 
 import numpy as np
@@ -23,6 +25,7 @@ from texbridge.engine.regions import (
     SPANS,
     STEPS,
     TABLE_TEXELS,
+    Regions,
     filter_width,
     fixed_taps,
     widens,
@@ -30,7 +33,7 @@ from texbridge.engine.regions import (
 from texbridge.engine.software.blocks import run_of
 from texbridge.engine.spec import Spec
 from texbridge.errors import LimitError
-from texbridge.geometry.arithmetic import ARRAYS, FLOATS, Ops
+from texbridge.geometry.arithmetic import ARRAYS, FLOATS, Ops, Size
 from texbridge.gl import barriers
 from texbridge.gl.kernel import Uniforms
 from texbridge.gl.shader_source import Variant
@@ -40,6 +43,7 @@ MOST_REGIONS = 16384
 _BAND_PIXELS = 16
 _BITS_IN_A_TEXEL = 128
 _PROGRESS_BYTES = 64  # Of the shader's struct Progress.
+_ALL_AT_ONCE = "regionCorners", 0
 
 
 def _method(spec: Spec, taps: int, in_stages: bool = False) -> Method:
@@ -69,26 +73,34 @@ def schedule(job: Job) -> Schedule:
     spec, regions = job.spec, job.regions
     if regions.count > MOST_REGIONS:
         raise LimitError(f"There are {regions.count:,} mappings; the limit is {MOST_REGIONS:,}.")
-    across, down, sets = _bands(job)
-    first, texels = len(regions.table) * TABLE_TEXELS, sets.shape[1] // 16
+    bands, count = _Bands(regions, spec.store.size), len(regions.table)
+    first = count * TABLE_TEXELS
     own = (
-        ("bandSets", (first, first + len(across) * texels)),
-        ("setTexels", texels),
+        ("bandSets", (first, first + bands.longest * bands.texels)),
+        ("setTexels", bands.texels),
         ("earlierRegions", regions.earlier),
         ("isOpaque", regions.are_tiles),
     )
     method, run = _usual_method(job), run_of(spec)
     (kernel,) = job.plan.kernels[method]
-    budget = MOST_TAPS // (run * serial_groups(spec)) - texels
-    most = _rounds(FLOATS, spec, method, max(job.extent.span), job.extent.rotated)
-    most *= len(regions.table)
-    if most <= budget and most * job.width * job.height <= spec.hardware.tuning.most_fetches:
-        fetches = int(most) * serial_groups(spec)
-        steps = [
-            (each, (job.storing_pass(kernel, each, fetches, own, run),)) for each in job.windows()
-        ]
-        return Schedule(job.area, tuple(steps), region_table=sets.tobytes())
-    return _by_load(job, method, own, across, down, budget)._replace(region_table=sets.tobytes())
+    budget = MOST_TAPS // (run * serial_groups(spec)) - bands.texels
+    most = count * _rounds(FLOATS, spec, method, max(job.extent.span), job.extent.rotated)
+    if most > budget or most * job.width * job.height > spec.hardware.tuning.most_fetches:
+        made = _by_load(job, method, (*own, _ALL_AT_ONCE), bands.reaches, budget)
+        return made._replace(region_table=bands.sets)
+    fetches, windows = int(most) * serial_groups(spec), job.windows()
+    # Regions that are small and far apart get threads for themselves, and the gaps get none.
+    if len(windows) == job.store_groups == bands.texels == 1 and not job.is_whole:
+        (width, height), corners = _on_bands(regions)
+        if 3 * count * width * height < 2 * job.width * job.height:
+            own += (("regionCorners", first + len(bands.sets) // 16),)
+            shape = width // run, height, count
+            by_region = job.storing_pass(kernel, windows[0], fetches, own, run, shape=shape)
+            table = bands.sets + corners
+            return Schedule(job.area, ((windows[0], (by_region,)),), region_table=table)
+    own += (_ALL_AT_ONCE,)
+    steps = [(each, (job.storing_pass(kernel, each, fetches, own, run),)) for each in windows]
+    return Schedule(job.area, tuple(steps), region_table=bands.sets)
 
 
 def _usual_method(job: Job) -> Method:
@@ -104,18 +116,36 @@ def _usual_method(job: Job) -> Method:
     return _method(spec, _any_taps(spec) if shrinks else fixed_taps(spec.sample))
 
 
-def _bands(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return which regions reach into each band of columns and of rows, and both as bit sets."""
-    edges = job.regions.table[:, REACHED].T[..., None]
-    width, height = job.spec.store.size
-    columns, rows = -(-width // _BAND_PIXELS), -(-height // _BAND_PIXELS)
-    starts = np.arange(0, max(width, height), _BAND_PIXELS, dtype=np.float64)
-    reaches = (edges[:2] - _BAND_PIXELS < starts) & (edges[2:] > starts)
-    bits = np.packbits(reaches, 1, bitorder="little")
-    sets = np.zeros((columns + rows, -(-edges.shape[1] // _BITS_IN_A_TEXEL) * 16), np.uint8)
-    sets[:columns, : bits.shape[1]] = bits[0, :, :columns].T
-    sets[columns:, : bits.shape[1]] = bits[1, :, :rows].T
-    return reaches[0, :, :columns].T, reaches[1, :, :rows].T, sets
+class _Bands:
+    """Which regions reach into each band of the target's columns, and of its rows."""
+
+    def __init__(self, regions: Regions, size: Size) -> None:
+        edges = np.ascontiguousarray(regions.table[:, REACHED].T)[:, None]
+        starts, ends = _band_edges(max(size))
+        # By axis, band and region. Both axes have as many bands as the longer one needs.
+        self.reaches = (edges[:2] < ends) & (edges[2:] > starts)
+        self.longest, self.texels = len(starts), -(-len(regions.table) // _BITS_IN_A_TEXEL)
+        bits = np.packbits(self.reaches, 2, bitorder="little")
+        sets = np.zeros((2, self.longest, 16 * self.texels), np.uint8)
+        sets[..., : bits.shape[2]] = bits
+        self.sets = sets.tobytes()
+
+
+@functools.lru_cache(16)
+def _band_edges(length: int) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.arange(0, length, _BAND_PIXELS, dtype=np.float64)[:, None]
+    return starts, starts + _BAND_PIXELS
+
+
+def _on_bands(regions: Regions) -> tuple[Size, bytes]:
+    """Return a size that holds the bands of any region, and a texel with each one's corner."""
+    corners, width, height = [], _BAND_PIXELS, _BAND_PIXELS
+    for left, top, right, bottom in regions.table[:, REACHED].tolist():
+        x, y = int(left) & -_BAND_PIXELS, int(top) & -_BAND_PIXELS
+        corners += x, y, 0, 0
+        width, height = max(width, right - x), max(height, bottom - y)
+    width, height = (math.ceil(side / _BAND_PIXELS) * _BAND_PIXELS for side in (width, height))
+    return (width, height), struct.pack(f"{len(corners)}i", *corners)
 
 
 def _sides(ops: Ops, spec: Spec, method: Method, span: float, rotated: bool) -> list[float]:
@@ -136,20 +166,21 @@ def _rounds(ops: Ops, spec: Spec, method: Method, span: float, rotated: bool) ->
     return sum((side**2 for side in _sides(ops, spec, method, span, rotated)), 1 + 0 * span)
 
 
-def _by_load(
-    job: Job, method: Method, own: Uniforms, across: np.ndarray, down: np.ndarray, budget: int
-) -> Schedule:
+def _by_load(job: Job, method: Method, own: Uniforms, reaches: np.ndarray, budget: int) -> Schedule:
     """Look at how the regions overlap. Rows in which a thread has too much to do go in stages."""
-    spec, table = job.spec, job.regions.table
+    spec, table, (across, down) = job.spec, job.regions.table, reaches
     spans = table[:, SPANS].max(1)
     rounds = np.asarray(_rounds(ARRAYS, spec, method, spans, job.extent.rotated), np.float32)
-    # The lanes of one SIMD vector can lie in three bands, and all their rounds count.
-    near = across.copy()
-    near[1:] |= across[:-1]
-    near[:-1] |= across[1:]
-    loads = ((down * rounds) @ near.T.astype(np.float32)).max(1)
+    loads = (down * rounds).sum(1)
+    if loads.max() > budget:  # A whole row of regions is too much, but they may lie side by side.
+        # The lanes of one SIMD vector can lie in three bands, and all their rounds count.
+        near = across.copy()
+        near[1:] |= across[:-1]
+        near[:-1] |= across[1:]
+        loads = ((down * rounds) @ near.T.astype(np.float32)).max(1)
     taps = max(method.taps, 1) ** 2 * serial_groups(spec)
-    total = float((rounds * across.sum(0)) @ down.sum(0)) * _BAND_PIXELS**2 * taps
+    sides = np.maximum(table[:, REACHED][:, 2:] - table[:, REACHED][:, :2] + 2 * _BAND_PIXELS, 0)
+    total = float((rounds * sides[:, 0] * sides[:, 1]).sum()) * taps
     (kernel,), stages = job.plan.kernels[method], _Stages(job, own, spans, down)
 
     def passes(window: Window) -> Iterator[Pass]:

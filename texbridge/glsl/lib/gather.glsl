@@ -6,6 +6,8 @@ uniform ivec2 bandSets;  // The texels at which the columns' and the rows' sets 
 uniform int setTexels;
 // So many of the table's regions are tiles that earlier calls pasted. Only their weights count.
 uniform int earlierRegions;
+// If not 0, each layer of the dispatch covers one region, and their corners start at this texel.
+uniform int regionCorners;
 uniform int isOpaque;  // Whether the regions leave nothing of the target to fade into.
 
 #if TAPS
@@ -23,12 +25,16 @@ uvec4 regionsOver(ivec2 at, int texel) {
     return texelFetch(regions, sets.x) & texelFetch(regions, sets.y);
 }
 
-// Clears the lowest bit, selects that region's item, and returns its index.
-int takeRegion(inout uvec4 bits, int texel) {
+int clearLowestBit(inout uvec4 bits) {
     int word = bits.x != 0u ? 0 : bits.y != 0u ? 1 : bits.z != 0u ? 2 : 3;
     uvec4 chosen = uvec4(equal(ivec4(word), ivec4(0, 1, 2, 3))), only = bits * chosen;
-    int index = 128 * texel + 32 * word + findLSB(only.x | only.y | only.z | only.w);
     bits &= bits - chosen;
+    return 32 * word + findLSB(only.x | only.y | only.z | only.w);
+}
+
+// Takes the first region out of a set, selects its item, and returns its index.
+int takeRegion(inout uvec4 bits, int texel) {
+    int index = 128 * texel + clearLowestBit(bits);
     selectItem(max(index - earlierRegions, 0));
     return index;
 }
@@ -83,9 +89,15 @@ Pixel finish(Gathered total, out float coverage, out float mask) {
 Quad gatherRun(ivec2 at, out vec4 coverage);
 
 void pasteRun() {
-    ivec2 at = outputBox.xy + threadId() * ivec2(RUN, 1);
-    if (any(greaterThanEqual(at, outputBox.zw))) return;
-    selectWork(groupId().z);
+    ivec2 at = threadId() * ivec2(RUN, 1);
+    int layer = groupId().z;
+    ivec2 corner = ivec2(texelFetch(regions, regionCorners + layer));
+    at += regionCorners != 0 ? corner : outputBox.xy;
+    if (any(bvec4(lessThan(at, outputBox.xy), greaterThanEqual(at, outputBox.zw)))) return;
+    // Where regions overlap, the first one's layer does the work of all.
+    uvec4 bits = regionsOver(at, 0);
+    if (regionCorners != 0 && (bits == uvec4(0) || clearLowestBit(bits) != layer)) return;
+    selectWork(regionCorners != 0 ? 0 : layer);
     vec4 coverage;
 #if ARGMAX
     Winners winners = noWinners();
