@@ -35,8 +35,14 @@ def test_every_kernel_for_a_gpu_is_checked_and_passes(monkeypatch):
     files, compile_kernel = set(), Kernel.__init__
 
     def record(kernel, device, variant):
-        files.add(variant.file)
         compile_kernel(kernel, device, variant)
+        dispatch = kernel.dispatch
+
+        def dispatch_and_record(*groups):  # A plan also compiles kernels that it never runs.
+            files.add(variant.file)
+            dispatch(*groups)
+
+        kernel.dispatch = dispatch_and_record
 
     def run():
         current_device().tuning = GPU
@@ -46,7 +52,8 @@ def test_every_kernel_for_a_gpu_is_checked_and_passes(monkeypatch):
 
     monkeypatch.setattr(Kernel, "__init__", record)
     assert on_another_thread(run) == {}  # Its context has compiled nothing yet.
-    assert files == {f"kernels/{path.name}" for path in (ROOT / "texbridge/glsl/kernels").iterdir()}
+    folder = ROOT / "texbridge/glsl/kernels"
+    assert files == {f"kernels/{path.name}" for path in folder.iterdir()}
 
 
 def test_a_driver_that_copies_no_buffer_fails_the_command(texbridge, ctx):
@@ -80,6 +87,7 @@ def leaves_an_error():
         (lambda: iter([([1], [1]), ([1, 3], [1, 2], 0.5)]), "result 2 has 1 of 2 values wrong"),
         (lambda: iter([([np.nan], [1], 9)]), "[0] is nan, not 1"),
         (lambda: iter([(np.uint8([1]), np.uint8([2]), 0.5)]), "[0] is 1, not 2"),
+        (lambda: iter([([2**60 + 1], [2**60])]), f"is {2**60 + 1}, not {2**60}"),
         (lambda: iter([([1, 1], [1])]), "has shape (2,), not (1,)"),
         (lambda: 1 / 0, "ZeroDivisionError"),
         (leaves_an_error, "GL_INVALID_ENUM"),

@@ -18,6 +18,7 @@ Check = Callable[[], Results]
 SIZE = WIDTH, HEIGHT = 96, 64
 FLOAT32 = 2e-6  # The tolerance for a few steps of arithmetic on values up to 1.
 FILTERED = 1e-4  # And for a resize.
+BLURRED = 0.3 / 255  # A blur cuts off its tails, and a wide one has some aliasing.
 HALF_LEVEL = 0.501
 
 CHECKS: dict[str, Check] = {}

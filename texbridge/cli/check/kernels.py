@@ -6,6 +6,7 @@ import numpy as np
 
 import texbridge as tb
 from texbridge.cli.check.cases import (
+    BLURRED,
     FILTERED,
     FLOAT32,
     HALF_LEVEL,
@@ -53,6 +54,26 @@ def _wide_numbers() -> Results:
     ids, doubles = noise(HEIGHT, WIDTH, 1, dtype="int32"), ramp().astype(np.float64)
     yield tb.to_tensor(texture_of(ids)), ids[None]
     yield picture_of(tb.to_render_texture(doubles, format="rgb32f")), doubles
+    longs = noise(HEIGHT, WIDTH, 2, dtype="int64")
+    for values in (longs, longs / 3):  # Each is moved with all of its 64 bits.
+        moved = tb.to_tensor(values, flip="both", layout="NCHW", dtype=values.dtype)
+        yield moved, values[None, ::-1, ::-1].transpose(0, 3, 1, 2)
+    # float32 could not tell these counts apart, once they lie so far from 0.
+    counts, start = noise(HEIGHT, WIDTH, 1).astype(np.int64), 2**50
+    for values in (start + counts, start + counts.astype(np.float64)):
+        yield tb.to_tensor(values, mean=start, std=256), counts[None] / 256, FLOAT32
+        yield tb.to_tensor(values, scale=3, bias=1, dtype=values.dtype), 3 * values[None] + 1
+
+
+@check("values for each item")
+def _item_values() -> Results:
+    pictures = noise(3, HEIGHT, WIDTH, 6) / np.float32(255)
+    scale, bias = np.linspace(0.1, 0.5, 18).reshape(3, 6), np.linspace(0, 0.5, 3)[:, None]
+    answer = pictures * scale[:, None, None] + bias[:, None, None]
+    batch = tb.Tensor(pictures, layout="NHWC")
+    yield tb.to_tensor(batch, scale=scale, bias=bias), answer, FLOAT32
+    last = tb.to_render_texture(batch, format="rgba32f", batch=2, scale=scale, bias=bias)
+    yield picture_of(last), answer[2, ..., :4], FLOAT32
 
 
 @check("lists and arrays of textures")
@@ -87,19 +108,68 @@ def _resizes() -> Results:
 
 @check("rotated regions")
 def _regions() -> Results:
-    texture, transform = texture_of(ramp()), tb.Transform(size=(24, 16))
+    texture = texture_of(ramp())
     for angle in (0, 30):
         roi = tb.Roi(30.25, 20.5, 24, 16, angle)
-        answer = ramp_at(transform.mapping(SIZE, roi).to_source(centres(24, 16)))
-        yield tb.to_tensor(texture, transform, roi=roi), answer[None], FILTERED
+        region = tb.to_tensor(texture, size=(24, 16), roi=roi)
+        yield region, ramp_at(region.mapping.to_source(centres(24, 16)))[None], FILTERED
+
+
+@check("perspective warps")
+def _perspective() -> Results:
+    matrix = np.array([[0.8, 0.1, 20], [0.05, 0.7, 12], [0.004, 0.003, 1]])
+    points = np.dstack([centres(40, 32), np.ones((32, 40))]) @ matrix.T
+    mapping = tb.Mapping.from_matrix(matrix, SIZE, (40, 32))
+    warped = tb.to_tensor(texture_of(ramp()), mapping=mapping)
+    yield warped, ramp_at(points[..., :2] / points[..., 2:])[None], FILTERED
+    # On the way back, each pixel of a tensor of its own positions says where it was taken from.
+    back = tb.to_render_texture(
+        centres(40, 32) / 40, format="rg32f", mapping=warped.mapping, antialias=False
+    )
+    inner = np.s_[16:26, 26:42]
+    points = np.dstack([centres(), np.ones((HEIGHT, WIDTH))])[inner] @ np.linalg.inv(matrix).T
+    yield picture_of(back)[inner], points[..., :2] / points[..., 2:] / 40, FILTERED
+
+
+@check("remaps")
+def _remaps() -> Results:
+    positions = (centres(40, 32) + 10 + 4 * np.sin(centres(40, 32)[..., ::-1] / 3)).astype("f4")
+    texture, answer = texture_of(ramp()), ramp_at(positions)
+    yield tb.to_tensor(texture, remap=positions), answer[None], FILTERED
+    remapped = tb.to_render_texture(texture, format="rgb32f", remap=positions)
+    yield picture_of(remapped), answer, FILTERED
+
+
+@check("blurs")
+def _blurs() -> Results:
+    # A Gaussian leaves a wave's shape as it is, and damps it by a known factor.
+    frequencies, inner = np.array([0.3, 0.2]), np.s_[16:-16, 16:-16]
+    wave = np.sin(centres() @ frequencies)[..., None] / 2
+    texture = texture_of((0.5 + wave).astype("f4"))
+    for sigma in (1.5, 4):  # A wide one goes by way of a coarse grid.
+        answer = 0.5 + wave * np.exp(-(sigma**2) * (frequencies @ frequencies) / 2)
+        yield tb.to_tensor(texture, blur=sigma).numpy()[0][inner], answer[inner], BLURRED
+        blurred = tb.to_render_texture(texture, format="r32f", blur=sigma)
+        yield picture_of(blurred)[inner], answer[inner], BLURRED
 
 
 @check("tiles and their paste")
 def _paste() -> Results:
-    tiles, transform = tb.Roi.grid(SIZE, (40, 40), 8), tb.Transform(size=(40, 40))
-    batch, target = tb.to_tensor(ramp(), transform, roi=tiles), texture_of(0 * ramp())
-    tb.to_render_texture(batch, target, mapping=transform.mapping(SIZE, tiles), feather=4)
+    batch = tb.to_tensor(ramp(), size=(40, 40), roi=tb.Roi.grid(SIZE, (40, 40), 8))
+    target = texture_of(0 * ramp())
+    tb.to_render_texture(batch, target, mapping=batch.mapping, feather=4)
     yield picture_of(target), ramp(), FILTERED
+
+
+@check("a paste in stages")
+def _paste_in_stages() -> Results:
+    # Each of 4×4 pixels gathers more taps than one dispatch may take.
+    crop = ramp_at(centres(512, 512) * SIZE / 512)
+    mapping = tb.Transform(size=(512, 512)).mapping(SIZE, [tb.Roi(8, 8, 4, 4)])
+    target, inner = texture_of(0 * ramp()), np.s_[1:3, 1:3]
+    tb.to_render_texture(crop, target, mapping=mapping)
+    answer = ramp_at(centres(4, 4) * SIZE / 4)
+    yield picture_of(target)[8:12, 8:12][inner], answer[inner], FILTERED
 
 
 @check("blending and masks")

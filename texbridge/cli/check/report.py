@@ -62,13 +62,13 @@ def _miss(result: Any, answer: Any, tolerance: float = 0) -> str | None:
     result, answer = np.asarray(result), np.asarray(answer)
     if result.shape != answer.shape:
         return f"has shape {result.shape}, not {answer.shape}"
-    if np.array_equal(result, answer):
-        return None
-    wrong = ~(np.abs(result.astype(np.float64) - answer) <= tolerance)  # NaN is wrong too.
+    wrong = result != answer  # float64 would lose the low bits of an int64.
+    if tolerance:
+        wrong = ~(np.abs(result.astype(np.float64) - answer) <= tolerance)  # NaN is wrong too.
     if not wrong.any():
         return None
     first = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
     return (
         f"has {wrong.sum():,} of {wrong.size:,} values wrong; "
-        f"{list(first)} is {result[first]:.7g}, not {answer[first]:.7g}"
+        f"{list(first)} is {result[first]!s}, not {answer[first]!s}"
     )
