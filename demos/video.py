@@ -129,7 +129,7 @@ class Compositor:
         tagged = tb.to_yuv(frame, self.format)
         self.tags = {"matrix": tagged.matrix, "range": tagged.range}
         self.texture_format = "rgba16" if is_deep else "rgba8"
-        width, height = tb.Transform().mapping(frame).source_size
+        width, height = tagged.size
         # H.264 needs even sides for 4:2:0.
         self.size = width + width % 2, height + height % 2
         scale = (PATCHES / (width * height)) ** 0.5
