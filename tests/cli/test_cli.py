@@ -345,7 +345,7 @@ def test_view_neither_bleeds_hidden_colours_nor_hides_data(texbridge):
     np.save("logits.npy", np.float32([1, 0, 0, 0, 0]) * np.ones((9, 9, 1), np.float32))
     seen = {}
     for name in ("stripes.png", "bands.tif", "logits.npy"):
-        texbridge(f"view {name} --headless --screenshot s.png --overwrite")
+        texbridge(f"view {name} --layout NHWC --headless --screenshot s.png --overwrite")
         seen[name] = load("s.png")[280, 440].tolist()
     assert seen["stripes.png"][0] <= 19 and seen["stripes.png"][2] >= 143
     assert seen["bands.tif"] == seen["logits.npy"] == [255, 0, 0]

@@ -200,7 +200,10 @@ def test_every_file_is_converted_or_reported(texbridge):
     [
         ((1, 3, 64, 48), "", (48, 64)),
         ((1, 64, 80), "--colormap magma", (80, 64)),
-        ((1, 64, 80, 21), "--from-channel 5 --colormap magma", (80, 64)),
+        ((1, 64, 80, 21), "--from-channel 5 --colormap magma", None),
+        ((1, 64, 80, 21), "--from-channel 5 --colormap magma --layout NHWC", (80, 64)),
+        ((1, 64, 80, 20), "--palette tab20", (80, 64)),
+        ((1, 20, 64, 80), "--palette tab20", (80, 64)),
         ((1, 256, 64, 64), "--from-channel 5 --colormap magma --layout NCHW", (64, 64)),
         ((1, 24, 32, 3), "--preset imagenet", (32, 24)),
         ((1, 256, 64, 64), "--from-channel 5 --colormap magma", None),
@@ -216,6 +219,7 @@ def test_a_layout_is_inferred_or_asked_for(texbridge, shape, options, size):
     else:
         texbridge(f"{lines[0]} {options}".strip())
         assert load("x.png").shape[1::-1] == size
+        texbridge(f"{lines[1]} {options}".strip())
 
 
 @pytest.mark.parametrize("suffix", ["exr", "pfm", "hdr", "jxl"])

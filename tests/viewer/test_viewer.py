@@ -160,3 +160,31 @@ def test_a_render_target_shows_whatever_its_alpha_and_the_cursor_follows_a_flip(
         window.expect_picture(enlarged(picture[:, ::-1]))
         window.mouse(60, 100)
         window.expect("x 20, y 2: ")
+
+
+STATED = """
+import numpy as np
+import texbridge as tb
+
+source = tb.Source(np.load("x.npy"), order="bgra", white=255)
+tb.show(source, mask=tb.Source(np.ones((1, 1), np.uint8), white=1), title="stated")
+"""
+
+
+def test_a_source_is_shown_and_a_key_makes_its_fourth_channel_alpha(display, tmp_path):
+    picture = noise((14, 22, 4))
+    picture[..., 3] = 0
+    np.save(tmp_path / "x.npy", picture.astype(np.float32))
+    with on_screen(display, "stated", "-c", STATED, cwd=tmp_path) as window:
+        window.expect("alpha data")
+        window.expect_picture(enlarged(picture[..., 2::-1]))
+        window.press("a", expect="alpha straight")
+        window.expect_picture(np.full((560, 880, 3), 35), tolerance=3)
+
+
+def test_a_key_that_is_refused_says_why_and_the_viewer_stays(display, tmp_path):
+    np.save(tmp_path / "x.npy", np.full((14, 22), 2))
+    command = "-m", "texbridge", "view", "x.npy", "--palette", "tab10"
+    with on_screen(display, "x.npy", *command, cwd=tmp_path) as window:
+        window.press("l", expect="0..1 is expected")
+        window.press("c", expect="viridis auto    4000%")

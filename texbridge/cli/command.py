@@ -1,6 +1,5 @@
 """Running a command: errors in one line, exit statuses, and a clean end on a signal."""
 
-import re
 import signal
 import sys
 import warnings
@@ -10,37 +9,20 @@ from typing import NoReturn
 
 import click
 
+from texbridge.cli.remedies import with_flags
 from texbridge.errors import TexbridgeError
 from texbridge.grading.batch import as_refusal
 
 _ENDS_KEPT = 400  # The characters that are shown from each end of a very long message.
-# The library's remedies name keywords, such as overwrite=True or layout='NCHW'.
-_FLAG = re.compile(r"\b(overwrite|strip_metadata)=True\b")
-_KEYWORD = re.compile(
-    r"(?<= )(alpha|background|bias|channels|dither|dtype|filter|fit|from_channel|layout|mean|"
-    r"""multiple_of|pad|scale|size|std)=(?:['"](\w+)['"]|([\d.]*\d)(?= )|(?=[ .,;]))"""
-)
 
 
 def report(message: object, label: str = "error") -> None:
     """Print one line on stderr, whatever a file's name holds."""
     line = " ".join(str(message).split())
-    line = line.replace("lut=tb.Palette(...)", "--palette")
-    line = re.sub(r"(?<=To say which, ).*", "pass --layout NHWC or --layout NCHW.", line)
-    line = _FLAG.sub(lambda found: _option(found[1]), line)
-    line = _KEYWORD.sub(_with_value, line)
     if len(line) > 2 * _ENDS_KEPT:
         line = f"{line[:_ENDS_KEPT]} ... {line[-_ENDS_KEPT:]}"
     printable = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in line)
     click.echo(f"{label}: {printable}", err=True)
-
-
-def _with_value(found: re.Match[str]) -> str:
-    return " ".join(filter(None, [_option(found[1]), found[2], found[3]]))
-
-
-def _option(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
 
 
 def run(command: click.Command) -> NoReturn:
@@ -57,7 +39,7 @@ def run(command: click.Command) -> NoReturn:
         report(f"{error.format_message().rstrip('.')}. See --help.".replace("?.", "?"))
         status = error.exit_code
     except (TexbridgeError, OSError, MemoryError) as error:
-        report(as_refusal(error))
+        report(with_flags(as_refusal(error)))
         status = 1
     except click.Abort:
         status = 130

@@ -11,11 +11,13 @@ import click
 from texbridge.cli import command
 from texbridge.cli import options as shared
 from texbridge.cli.check.report import run_checks
-from texbridge.cli.info import facts
+from texbridge.cli.info import facts as renderer_facts
+from texbridge.cli.remedies import with_flags
 from texbridge.cli.samples import CREDITS, sample
 from texbridge.cli.tensor_files import DEPTHS, to_image_batch, to_tensor_batch
 from texbridge.cli.tour import take_tour
 from texbridge.convert.options import FILTERS, MODEL_FILTERS
+from texbridge.convert.source import Source
 from texbridge.convert.to_tensor.options import Transform
 from texbridge.geometry.fitting import FITS
 from texbridge.gl.context import current_device
@@ -24,8 +26,9 @@ from texbridge.grading.grade import grading_batch
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import check_not_inputs, check_picture_target, save_picture
 from texbridge.io.picture import Picture
-from texbridge.io.pictures import load_picture, open_picture
+from texbridge.io.pictures import open_picture
 from texbridge.viewer.looks import look
+from texbridge.viewer.sources import captured
 
 _ERASE_LINE = "\r\x1b[K"  # This takes the progress bar off a terminal.
 
@@ -39,7 +42,7 @@ def cli() -> None:
 @cli.command()
 def info() -> None:
     """Show the renderer and its limits, or what to install."""
-    for name, value in facts():
+    for name, value in renderer_facts():
         click.echo(f"{name:<18}{value}")
 
 
@@ -84,9 +87,13 @@ def demo(
 
 @cli.command("to-tensor")
 @shared.batch_options
+@shared.layout_options
 @shared.tensor_options
 @click.option("--size", type=shared.parse_size, metavar="WxH", help="Resize to this.")
 @click.option("--fit", type=click.Choice(FITS), help="How the picture meets --size.")
+@click.option(
+    "--resize", type=shared.parse_resize, metavar="N|WxH|none", help="A resize before the crop."
+)
 @click.option("--filter", type=click.Choice(FILTERS + MODEL_FILTERS), help="How it is resized.")
 @click.option("--multiple-of", type=int, metavar="N", help="Make both sides multiples of N.")
 @click.option(
@@ -96,17 +103,22 @@ def demo(
     help="A letterbox's bars: values from 0 to 1, or edge, reflect or symmetric.",
 )
 @click.option("--dtype", metavar="NAME", help="By default, float32.")
+@shared.lut_options
 def to_tensor(
     inputs: list[Path],
     output: Path,
     overwrite: bool,
     workers: int | None,
     preset: Transform | None,
+    lut_layout: str | None,
+    interpolation: str | None,
     **options: Any,
 ) -> None:
     """Turn pictures, or folders of them, into .npy files."""
-    transform = (preset or Transform()).replace(**shared.given(options))
-    _run(to_tensor_batch(inputs, output, transform), overwrite, workers)
+    facts = shared.take_facts(options, "source_layout")
+    options["lut"] = shared.chosen_lut(options["lut"], lut_layout, interpolation)
+    transform = (preset or Transform()).replace(**shared.overrides(options))
+    _run(to_tensor_batch(inputs, output, facts, transform), overwrite, workers)
 
 
 @cli.command("to-image")
@@ -127,13 +139,15 @@ def to_image(
 
     --preset, or --mean and --std, undo a normalisation.
     """
+    facts = shared.take_facts(options)
     rendering = shared.rendering_options(**options)
-    _run(to_image_batch(inputs, output, suffix, depth, rendering), overwrite, workers)
+    _run(to_image_batch(inputs, output, suffix, depth, facts, rendering), overwrite, workers)
 
 
 @cli.command()
 @shared.batch_options
 @shared.lut_options
+@shared.level_options
 @shared.format_option
 @click.option("--strip-metadata", is_flag=True, help="Write the pixels alone.")
 def grade(
@@ -146,10 +160,11 @@ def grade(
     **options: Any,
 ) -> None:
     """Put pictures through a LUT, keeping bit depth, alpha and metadata."""
+    facts = shared.take_facts(options)
     lut = shared.chosen_lut(**options)
     if lut is None:
         raise click.UsageError("Missing option '--lut'")
-    _run(grading_batch(inputs, output, lut, suffix, strip_metadata), overwrite, workers)
+    _run(grading_batch(inputs, facts, output, lut, suffix, strip_metadata), overwrite, workers)
 
 
 @cli.command()
@@ -161,16 +176,12 @@ def view(file: Path, **options: Any) -> None:
     from texbridge.viewer import viewer  # Only this command needs glfw.
 
     window = {name: options.pop(name) for name in ("headless", "frames", "screenshot", "overwrite")}
+    facts = shared.take_facts(options)
     rendering = shared.rendering_options(**options)
     if screenshot := window["screenshot"]:
         check_picture_target(screenshot, window["overwrite"], [file, *shared.files_read()])
-    if file.suffix.lower() == ".npy":
-        array = read_npy(file)
-    elif rendering.setdefault("layout", "NHWC") == "NHWC":
-        array, rendering["alpha"] = load_picture(file, rendering.get("alpha"))
-    else:
-        raise click.UsageError("--layout is for .npy files; a picture's channels come last")
-    viewer.view(array, rendering, file.name, **window)
+    source = Source.of(read_npy(file) if file.suffix.lower() == ".npy" else file, facts)
+    viewer.view(*captured(source, rendering), file.name, **window)
 
 
 def _run(batch: Batch[Any, Any], overwrite: bool, workers: int | None) -> None:
@@ -188,7 +199,8 @@ def _run(batch: Batch[Any, Any], overwrite: bool, workers: int | None) -> None:
             if error:
                 failed += 1
                 click.echo(_ERASE_LINE * on_terminal, nl=False, err=True)
-                command.report(error if str(source) in str(error) else f"{source}: {error}")
+                named = "" if str(source) in str(error) else f"{source}: "
+                command.report(named + with_flags(error))
     if total > 1 or not failed:
         click.echo(f"Wrote {total - failed} of {total} file{'s' * (total > 1)}.")
     if failed:

@@ -1,5 +1,6 @@
 """The command line's options, and the library's options that they stand for."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ import numpy as np
 
 from texbridge.color.colours import Colormap, Palette
 from texbridge.color.lut import INTERPOLATIONS, Lut
-from texbridge.convert.options import ALPHAS
+from texbridge.convert.options import ALPHAS, ORIGINS
+from texbridge.convert.source import KINDS, Facts, Source
 from texbridge.convert.to_tensor.options import Transform
 from texbridge.errors import BadValueError
 from texbridge.geometry.fitting import FLIPS
@@ -23,6 +25,9 @@ _PRESETS = {
     if name in presets.__all__ and isinstance(value, Transform)
 }
 _NORMALISATION = ("scale", "bias", "mean", "std")
+_FACTS = ("order", "white", "kind", "bands", "origin", "alpha")
+_LAYOUTS = click.Choice(["NHWC", "NCHW"])
+_NONE = "none"  # Takes an option of a preset away.
 _FILES_READ = "texbridge.files_read"  # Our key in the click context's `meta`.
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -62,12 +67,37 @@ def parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
+def parse_values(text: str) -> tuple[float, ...] | str:
+    return _NONE if text.lower() == _NONE else parse_numbers(text)
+
+
+def parse_resize(text: str) -> int | tuple[int, int] | str:
+    return _NONE if text.lower() == _NONE else int(text) if text.isdecimal() else parse_size(text)
+
+
 def parse_numbers_or_name(text: str) -> tuple[float, ...] | str:
     """Take numbers, or else the name of a colour or a mode, which the library checks."""
     try:
         return parse_numbers(text)
     except click.BadParameter:
         return text
+
+
+def parse_colour(text: str) -> tuple[float, ...] | str:
+    """Keep whole numbers whole, since they count to 255 and floats to 1."""
+    try:
+        return tuple(map(int, text.split(",")))
+    except ValueError:
+        return parse_numbers_or_name(text)
+
+
+def parse_bands(text: str) -> slice | tuple[int, ...] | tuple[str, ...]:
+    if re.fullmatch(r"(-?\d+)?(:(-?\d+)?){1,2}", text):
+        return slice(*(int(end) if end else None for end in text.split(":")))
+    try:
+        return tuple(map(int, text.split(",")))
+    except ValueError:
+        return tuple(text.split(","))
 
 
 def parse_channels(text: str) -> int | str:
@@ -112,25 +142,45 @@ format_option = click.option(
     callback=lambda _, __, name: name and f".{name}",
     help="The format to write.",
 )
+level_options = together(
+    click.option("--white", type=float, metavar="X", help="The stored value that reads as 1."),
+    click.option("--alpha", type=click.Choice(ALPHAS[1:]), help="What a fourth channel is."),
+)
+source_options = together(
+    click.option("--order", metavar="LETTERS", help="How the channels are stored, such as bgr."),
+    level_options,
+    click.option("--kind", type=click.Choice(KINDS), help="What the numbers are, if not colours."),
+    click.option(
+        "--bands",
+        type=parse_bands,
+        metavar="N[,N..]|A:B|NAMES",
+        help="The stored channels to take. Only OpenEXR's have names.",
+    ),
+    click.option("--origin", type=click.Choice(ORIGINS), help="The row that is stored first."),
+)
+layout_options = together(
+    click.option("--source-layout", type=_LAYOUTS, help="Of a TIFF that does not say."),
+    click.option("--layout", type=_LAYOUTS, help="The tensor's: channels last, or first."),
+)
 tensor_options = together(
+    source_options,
     click.option(
         "--preset",
         type=parse_preset,
         metavar="NAME",
         help=f"{', '.join(_PRESETS)}, or a model's config, folder or Hub name.",
     ),
-    click.option("--layout", type=click.Choice(["NHWC", "NCHW"]), help="Channels last, or first."),
     click.option("--channels", type=parse_channels, metavar="N|ORDER", help="1 to 4, or like bgr."),
-    click.option("--alpha", type=click.Choice(ALPHAS[1:]), help="What a fourth channel is."),
     click.option(
         "--background",
-        type=parse_numbers_or_name,
+        type=parse_colour,
         metavar="COLOUR",
-        help="Put transparency over this, such as white or 0.5,0.5,0.5.",
+        help="Put transparency over this, such as white, 255,0,0 or 0.5,0.5,0.5.",
     ),
     click.option("--flip", type=click.Choice(FLIPS[1:]), help="Mirror the picture."),
+    click.option("--blur", type=float, metavar="SIGMA", help="A Gaussian, in output pixels."),
     *(
-        click.option(f"--{name}", type=parse_numbers, metavar="X[,X..]", help=text)
+        click.option(f"--{name}", type=parse_values, metavar="X[,X..]|none", help=text)
         for name, text in zip(
             _NORMALISATION,
             ("Multiply by this,", "then add this.", "The tensor's mean,", "and its deviation."),
@@ -144,6 +194,7 @@ lut_options = together(
     click.option("--interpolation", type=click.Choice(INTERPOLATIONS), help="Within the LUT."),
 )
 picture_options = together(
+    click.option("--layout", type=_LAYOUTS, help="Channels last, or first."),
     tensor_options,
     click.option("--batch", type=int, metavar="N", help="The batch item."),
     click.option("--from-channel", type=int, metavar="N", help="The first channel to read."),
@@ -163,6 +214,18 @@ picture_options = together(
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
+
+
+def overrides(options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were given, to go over a preset's. Some of them take "none"."""
+    taken_away = (name for name in (*_NORMALISATION, "resize") if options.get(name) == _NONE)
+    return given(options) | dict.fromkeys(taken_away)
+
+
+def take_facts(options: dict[str, Any], layout: str = "layout") -> Facts:
+    """Remove from a command's options those that describe its inputs, and return them checked."""
+    stated = {name: options.pop(name, None) for name in _FACTS}
+    return Source(None, layout=options.pop(layout, None), **stated).facts
 
 
 def chosen_lut(lut: str | None, lut_layout: str | None, interpolation: str | None) -> Lut | None:
@@ -197,7 +260,7 @@ def rendering_options(
     undoing = given(_undoing(preset)) if preset else {}
     if isinstance(lookup, Colormap | Palette):  # These read channels by number.
         undoing.pop("channels", None)
-    return undoing | given(rest | {"lut": lookup})
+    return undoing | overrides(rest | {"lut": lookup})
 
 
 def _undoing(preset: Transform) -> dict[str, Any]:

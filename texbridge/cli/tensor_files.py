@@ -6,23 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from texbridge.color.lut import Lut
-from texbridge.convert.layout import array_layout
+from texbridge.convert.layout import Expected
+from texbridge.convert.source import Facts, Source
+from texbridge.convert.to_picture.conversion import Conversion
 from texbridge.convert.to_picture.options import check_keywords
-from texbridge.convert.to_picture.outputs import to_array
+from texbridge.convert.to_picture.outputs import to_array, to_render_texture
+from texbridge.convert.to_picture.spec import natural_format
 from texbridge.convert.to_tensor.call import to_tensor
-from texbridge.convert.to_tensor.options import Transform
+from texbridge.convert.to_tensor.options import Transform, options_for
 from texbridge.errors import BadValueError, TexbridgeError
 from texbridge.grading.batch import Batch
 from texbridge.grading.folders import PICTURE_SUFFIXES
 from texbridge.grading.jobs import Job, plan_jobs
 from texbridge.io.npy import read_npy
 from texbridge.io.outputs import picture_format, save_array, save_picture
-from texbridge.io.picture import Picture
 from texbridge.io.picture_encoding import WRITABLE
-from texbridge.io.pictures import open_picture
 from texbridge.tensor import dtypes
-from texbridge.tensor.layout import picture_shape
+from texbridge.tensor.layout import picture_count
+from texbridge.viewer.sources import rehearse, with_file_decoded
 
 DEPTHS = {"8": "uint8", "16": "uint16", "32": "float32"}
 
@@ -30,16 +31,18 @@ _Pixels = tuple[np.ndarray, str | None]  # With what a fourth channel is, if tha
 
 
 def to_tensor_batch(
-    inputs: Iterable[Path], output: Path, transform: Transform
-) -> Batch[Picture, np.ndarray]:
+    inputs: Iterable[Path], output: Path, facts: Facts, transform: Transform
+) -> Batch[Source, np.ndarray]:
     if transform.dtype is not None and dtypes.is_bfloat16(dtypes.resolve(transform.dtype)):
         raise BadValueError("A .npy file cannot record bfloat16; use float16 or float32.")
+    options = options_for(transform, {})
 
-    def read(path: Path) -> Picture:
-        return open_picture(path, transform.alpha)
+    def read(path: Path) -> Source:
+        expected = Expected(takes_labels=transform.gives_labels(None, options.traits))
+        return with_file_decoded(Source.of(path, facts), options.reading, expected)
 
-    def convert(picture: Picture, _: Job) -> np.ndarray:
-        with to_tensor(picture, transform) as tensor:
+    def convert(source: Source, _: Job) -> np.ndarray:
+        with to_tensor(source, transform) as tensor:
             return tensor.numpy()
 
     plan = plan_jobs(
@@ -53,33 +56,22 @@ def to_image_batch(
     output: Path,
     suffix: str | None,
     depth: str | None,
+    facts: Facts,
     options: dict[str, Any],
 ) -> Batch[np.ndarray, _Pixels]:
     """Plan a picture for each batch item. `options` are those of `tb.to_image`."""
-    check_keywords(**{name: options[name] for name in options.keys() - {"batch", "lut"}})
+    check_keywords(**options)
 
     def count_items(source: Path) -> int:
         try:
-            return 1 if "batch" in options else picture_shape(read_npy(source).shape, "NHWC")[0]
+            return 1 if "batch" in options else picture_count(read_npy(source).shape)
         except TexbridgeError:
             return 1  # Its job will report the error.
 
     def convert(array: np.ndarray, job: Job) -> _Pixels:
-        given = {"batch": job.item, "layout": options.get("layout") or array_layout(array.shape)}
-        given |= options
         dtype = _sample_type(array.dtype, depth, job.target)
-        format = picture_format(_channel_count(array, given), dtype, coloured="lut" in given)
-        held = WRITABLE[job.target.suffix.lower()].alpha
-        alpha = options.get("alpha")
-        if "lut" in given and not isinstance(given["lut"], Lut):
-            alpha = "straight"  # A colormap's or a palette's.
-        elif alpha == "premultiplied":
-            # The conversion gives straight colours. Dividing is needless if nothing else changes.
-            if alpha in held and given.keys().isdisjoint({"lut", "background"}):
-                del given["alpha"]
-            else:
-                alpha = "straight"
-        return to_array(array, format, **given), alpha
+        alphas = WRITABLE[job.target.suffix.lower()].alpha
+        return _converted(Source.of(array, facts), dtype, alphas, {"batch": job.item} | options)
 
     def write(pixels: _Pixels, target: Path, overwrite: bool) -> None:
         save_picture(pixels[0], target, overwrite, alpha=pixels[1])
@@ -109,19 +101,30 @@ def _sample_type(dtype: np.dtype, depth: str | None, target: Path) -> str:
     return "uint16" if dtype.name == "uint16" else "uint8"
 
 
-def _channel_count(array: np.ndarray, options: dict[str, Any]) -> int:
-    if "background" in options:
-        return 3
-    colours = getattr(options.get("lut"), "colours", None)
-    if colours is not None:
-        return 4 if colours[:, 3].min() < 1 else 3
-    order = options.get("channels")
-    if order:
-        return order if isinstance(order, int) else 4 if "a" in order else 3
-    count: int = picture_shape(array.shape, options["layout"])[3] - options.get("from_channel", 0)
-    if count > 4:
+def _converted(
+    source: Source, dtype: str, alphas: tuple[str, ...], options: dict[str, Any]
+) -> _Pixels:
+    """Return the picture for a file format that holds these kinds of alpha."""
+    conversion = rehearse(source, picture_format(4, dtype, coloured=False), options).conversion
+    _check_nothing_is_left_out(conversion)
+    format = picture_format(natural_format(conversion.request).channels, dtype, coloured=False)
+    alpha = conversion.spec.shade.alpha
+    if alpha == "data":  # Unless that was stated, it is written as the format's own kind.
+        return to_array(source, format, **options), conversion.request.pixels.alpha
+    if alpha != "premultiplied" or alpha not in alphas or not format.startswith("rgba"):
+        return to_array(source, format, **options), "straight"
+    # An array would get straight colours, which hide light that has no alpha.
+    if "lut" in options:
+        source, options = Source(to_render_texture(source, format=format, **options)), {}
+    as_data = Source.of(source.data, source.facts._replace(alpha="data"))
+    return to_array(as_data, format, **options), alpha
+
+
+def _check_nothing_is_left_out(conversion: Conversion) -> None:
+    request, read = conversion.request, conversion.spec.fetch.channels
+    is_chosen = request.transform.channels or request.look.kind == "colormap"
+    if not is_chosen and read.stop < request.pixels.channels:
         raise BadValueError(
-            f"Shape {array.shape} as {options['layout']} gives {count} channels, and a picture "
-            "holds 4. Choose with --channels and --from-channel, or check --layout."
+            f"There are {request.pixels.channels - read.start} channels{request.pixels.read_as}, "
+            "and a picture holds 4. Choose with --bands, or with --channels and --from-channel."
         )
-    return count

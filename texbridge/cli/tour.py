@@ -11,6 +11,7 @@ from PIL import Image
 
 from texbridge.cli.landscape import Landscape
 from texbridge.color.lut import Lut
+from texbridge.convert.source import Source
 from texbridge.convert.textures import load_texture
 from texbridge.convert.to_picture.outputs import to_image, to_render_texture
 from texbridge.convert.to_tensor.call import to_tensor
@@ -62,8 +63,8 @@ def _source(
     ctx: moderngl.Context, picture: Picture | None
 ) -> tuple[str, Callable[[], moderngl.Texture]]:
     if picture is not None:
-        pixels = picture.straight().pixels[..., : 3 if picture.alpha == "data" else 4]
-        return "upload the picture", lambda: load_texture(pixels)
+        colours = Source(picture, bands=slice(3 if picture.alpha == "data" else 4))
+        return "upload the picture", lambda: load_texture(colours)
     return "render the scene", Landscape(ctx).render
 
 

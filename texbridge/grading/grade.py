@@ -10,15 +10,16 @@ import numpy as np
 
 from texbridge import checks
 from texbridge.color.lut import Lut
-from texbridge.convert.to_picture.outputs import to_array
+from texbridge.convert.source import NO_FACTS, Facts, Source
+from texbridge.convert.to_tensor.call import to_tensor
 from texbridge.errors import BadTypeError, BadValueError, named_in_errors
 from texbridge.files import PathLike
 from texbridge.grading.batch import Batch, Outcome
 from texbridge.grading.folders import PICTURE_SUFFIXES
 from texbridge.grading.jobs import Job, plan_jobs
 from texbridge.io.metadata import Metadata
-from texbridge.io.outputs import picture_format, save_picture
-from texbridge.io.picture import Picture
+from texbridge.io.outputs import save_picture
+from texbridge.io.picture import Picture, white_level
 from texbridge.io.picture_encoding import WRITABLE
 from texbridge.io.pictures import read_whole
 
@@ -27,7 +28,7 @@ _File = tuple[Picture, Metadata]
 
 @named_in_errors
 def grade(
-    inputs: PathLike | Iterable[PathLike],
+    inputs: PathLike | Iterable[PathLike] | Source,
     output: PathLike,
     lut: Lut,
     *,
@@ -42,9 +43,13 @@ def grade(
 
     It returns a (source, target, error) for each file; one that fails does not stop the rest.
     `suffix`, such as ".png", changes the format. A warning names what is skipped in a folder.
+    A `tb.Source` around `inputs` may state their `white` and their `alpha`.
     """
-    paths = inputs if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
-    batch = grading_batch(paths, output, lut, suffix, checks.flag("strip_metadata", strip_metadata))
+    source = Source(inputs)
+    is_several = isinstance(source.data, Iterable) and not isinstance(source.data, str)
+    paths = source.data if is_several else [source.data]
+    strip_metadata = checks.flag("strip_metadata", strip_metadata)
+    batch = grading_batch(paths, source.facts, output, lut, suffix, strip_metadata)
     for note in batch.plan.skipped:
         warnings.warn(f"grade skipped {note}", stacklevel=3)
     with closing(batch.run(overwrite=checks.flag("overwrite", overwrite), workers=workers)) as run:
@@ -53,11 +58,21 @@ def grade(
 
 
 def grading_batch(
-    inputs: Iterable[PathLike], output: PathLike, lut: Lut, suffix: str | None, strip_metadata: bool
+    inputs: Iterable[PathLike],
+    facts: Facts,
+    output: PathLike,
+    lut: Lut,
+    suffix: str | None,
+    strip_metadata: bool,
 ) -> Batch[_File, _File]:
     if not isinstance(lut, Lut):
         raise BadTypeError(f"lut is {lut!r}; expected a tb.Lut, such as tb.Lut.load(path).")
     checks.one_of("suffix", suffix, (None, *WRITABLE))
+    if facts._replace(white=None, alpha=None) != NO_FACTS:
+        raise BadValueError(
+            "A graded file keeps all its channels as they are stored, so of a Source's facts only "
+            "white= and alpha= can apply. Leave the others out."
+        )
 
     def suffix_for(source: Path) -> str:
         return suffix or (source.suffix if source.suffix.lower() in WRITABLE else ".png")
@@ -65,8 +80,12 @@ def grading_batch(
     def read(path: Path) -> _File:
         return read_whole(path, with_metadata=not strip_metadata)
 
-    def convert(file: _File, _: Job) -> _File:
-        return _graded(file[0], lut), file[1]
+    def convert(file: _File, job: Job) -> _File:
+        picture, metadata = file
+        picture = replace(picture, alpha=facts.alpha or picture.alpha)
+        if facts.white:
+            _check_alpha_is_kept(picture, job.target)
+        return _graded(picture, lut, facts.white), metadata
 
     def write(file: _File, target: Path, overwrite: bool) -> None:
         picture, metadata = file
@@ -83,25 +102,34 @@ def grading_batch(
     return Batch(plan, read, convert, write)
 
 
-@np.errstate(over="ignore", invalid="ignore")  # What overflows is refused at the end.
-def _graded(picture: Picture, lut: Lut) -> Picture:
+def _check_alpha_is_kept(picture: Picture, target: Path) -> None:
+    """The encoders take the type's highest value for opaque, and not a stated white."""
+    format = WRITABLE[target.suffix.lower()]
+    if picture.pixels.shape[2] > 3 and picture.alpha not in format.alpha:
+        raise BadValueError(
+            f"With white=, the picture's alpha must stay {picture.alpha}, which {format.name} "
+            "cannot hold. Save it as .tif."
+        )
+
+
+def _graded(picture: Picture, lut: Lut, white: float | None) -> Picture:
     """Return the picture with new colours. Alpha and any further bands stay as they are."""
     picture.check_colours()
-    dtype, bands = picture.pixels.dtype, picture.pixels.shape[2]
-    # A LUT describes whole colours, not colours that alpha has darkened.
-    straight = picture.straight()
-    format = picture_format(3, "float32" if dtype.kind == "f" else dtype.name, coloured=True)
-    colours = to_array(straight.pixels[..., :3], format, lut=lut)
-    pixels = np.dstack([colours, picture.pixels[..., 3:]]) if bands > 3 else colours
-    graded = replace(straight, pixels=pixels)
+    stored, dtype = picture.pixels, picture.pixels.dtype
+    # Only premultiplied colours need their alpha: a LUT describes colours that it has not darkened.
+    read = stored[..., : 4 if picture.alpha == "premultiplied" else 3]
+    source = Source.of(read, Facts(white=white, layout="NHWC", alpha=picture.alpha))
+    scale = white and white / white_level(dtype)
+    with to_tensor(source, lut=lut, channels=3, scale=scale, dtype=dtype) as tensor:
+        colours = tensor.numpy()[0]
+    pixels = np.dstack([colours, stored[..., 3:]]) if stored.shape[2] > 3 else colours
     if picture.alpha == "premultiplied":
-        graded, glow = graded.premultiplied(), picture.glow()
-        graded.pixels[glow] = pixels[glow]  # Multiplying has erased it.
-    # float16 is narrowed only now, when alpha has brought its colours back into range.
-    graded = replace(graded, pixels=graded.pixels.astype(dtype, copy=False))
+        pixels[~read.any(axis=2), :3] = 0  # A LUT that lifts black must not make clear pixels glow.
+        if dtype.kind != "f":  # Whole numbers end at white, which here is as bright as the alpha.
+            np.minimum(colours, read[..., 3:], out=pixels[..., :3], where=read[..., 3:] > 0)
     if dtype.kind == "f":
-        _check_finite(picture.pixels, graded.pixels)
-    return graded
+        _check_finite(stored, pixels)
+    return replace(picture, pixels=pixels)
 
 
 def _check_finite(before: np.ndarray, after: np.ndarray) -> None:
