@@ -56,6 +56,7 @@ CASES = {
     "a signed texture": lambda: (tb.Source(texture(RGB, "rgb8_snorm"), white=100), {}),
     "a float texture": lambda: (tb.Source(texture(RGB / 2, "rgb16f"), white=128), {}),
     "a video frame": lambda: (tb.Source(tb.to_yuv(RGB), matrix="bt709", range="full"), {}),
+    "a background": lambda: (RGBA, {"background": "red"}),
     "a mask of ones": lambda: (RGB, {"mask": tb.Source(LABELS % 2, white=1)}),
     "a mask on the GPU": lambda: (RGB, {"mask": tb.Source(texture(RGB), bands=1)}),
     "a mask over data": lambda: (RGBA, {"mask": RGB[..., 0]}),

@@ -59,6 +59,7 @@ def captured(source: Any, options: dict[str, Any]) -> tuple[Source, dict[str, An
     kind, alpha = call.source.kind, call.conversion.request.pixels.alpha
     if isinstance(source.data, Tensor) and not source.facts.has_bands:
         alpha = alpha or source.data._live.alpha  # Conversions need not know that it is straight.
+    alpha = alpha or call.conversion.spec.fetch.alpha  # A background= makes it straight.
 
     origin = options.get("origin", "bottom")
     for name, its_origin in (("mask", origin), ("remap", "bottom")):
