@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import OpenEXR
 import pytest
+import tifffile
 from PIL import Image
 
 import texbridge as tb
@@ -335,3 +336,48 @@ def test_what_347f814_stored_opens(ctx, data):
     assert whole == tb.Transform().mapping((100, 60), tb.Roi.grid((100, 60), 40, 10))
     assert part == whole[2:4]
     assert part.part_of == (whole, 2)
+
+
+def test_a_lut_that_lifts_black_leaves_clear_premultiplied_pixels_clear():
+    pixels = np.float32([[[0, 0, 0, 0], [0.1, 0.1, 0.1, 0.5]]])
+    source, negative = (
+        tb.Source(pixels, alpha="premultiplied"),
+        tb.Lut.from_function(lambda c: 1 - c),
+    )
+    expected = [[[0, 0, 0, 0], [0.4, 0.4, 0.4, 0.5]]]
+    assert_close(values(source, lut=negative)[0], expected, 1e-5)
+    assert_close(
+        picture_of(tb.to_render_texture(source, format="rgba32f", lut=negative)), expected, 1e-5
+    )
+
+
+def test_a_texture_of_positions_follows_the_calls_origin(ctx):
+    picture = noise((5, 4, 3), np.float32)
+    centres = np.dstack(np.meshgrid(np.arange(4), np.arange(5))).astype(np.float32) + 0.5
+    options = {"remap": ctx.texture((4, 5), 2, centres, dtype="f4"), "origin": "top"}
+    assert_close(values(picture, **options)[0], picture, 1e-6)
+    assert_close(np.asarray(tb.to_image(picture, **options)), picture * 255, 0.51)
+
+
+@pytest.mark.parametrize(("extra", "shown"), [("unspecified", 200), ("unassalpha", 0)])
+def test_a_wide_tiffs_fourth_band_is_alpha_only_if_the_file_says_so(ctx, tmp_path, extra, shown):
+    bands = np.full((2, 3, 8), (200, 200, 200, 0, 90, 90, 90, 0), np.uint8)
+    extras = [extra, *["unspecified"] * 4]
+    tifffile.imwrite(
+        path := tmp_path / "a.tif",
+        bands,
+        photometric="rgb",
+        planarconfig="contig",
+        extrasamples=extras,
+    )
+    for first, level in ((0, shown), (4, 90)):
+        target = texture_of(ctx, np.zeros((2, 3, 4), np.uint8))
+        tb.to_render_texture(path, target, opacity=1.0, from_channel=first)
+        assert (picture_of(target)[..., :3] == level).all()
+
+
+def test_alpha_on_integers_is_refused_as_a_keyword_and_as_a_fact():
+    ids = np.zeros((2, 2, 4), np.int32)
+    for source, options in ((ids, {"alpha": "straight"}), (tb.Source(ids, alpha="straight"), {})):
+        with pytest.raises(ValueError, match="not to integers"):
+            tb.to_tensor(source, **options)

@@ -17,11 +17,12 @@ from PIL import Image, ImageFile, ImageSequence
 
 import texbridge as tb
 from support import jpegxl_samples
+from support.picture_files import load_picture, read_picture
 from support.pictures import noise
 from support.windows import python
 from texbridge.io.formats.jpegxl import _header
 from texbridge.io.picture_encoding import encode_picture
-from texbridge.io.pictures import load_picture, open_picture, picture_size, read_picture
+from texbridge.io.pictures import open_picture, picture_size
 
 LIGHT = noise((9, 40, 3), np.float32) * 50
 RAMP = np.arange(18).reshape(2, 3, 3)

@@ -11,9 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageOps
 
 import texbridge as tb
+from support.picture_files import read_picture
 from texbridge import errors
 from texbridge.io.picture_encoding import encode_picture
-from texbridge.io.pictures import image_to_array, open_picture, picture_size, read_picture
+from texbridge.io.pictures import open_picture, picture_size
 
 
 def noise(channels, dtype="uint8"):
@@ -28,7 +29,7 @@ def swap_red_and_blue(pixels):
 
 def both_ways(path):
     with Image.open(path) as image:
-        return read_picture(path), image_to_array(image), image_to_array(image)
+        return read_picture(path), read_picture(image), read_picture(image)
 
 
 def chunk(kind, body):
@@ -64,7 +65,7 @@ def test_a_path_is_turned_and_an_image_is_its_pixels(tmp_path, suffix, orientati
     assert_array_equal(read_picture(path), np.asarray(turned))
     assert picture_size(path) == turned.size
     for image in (Image.open(path), Image.open(path).resize((3, 2)), turned):
-        assert_array_equal(image_to_array(image), np.asarray(image))
+        assert_array_equal(read_picture(image), np.asarray(image))
 
 
 def test_a_resized_image_is_not_turned_again(data):
@@ -77,7 +78,7 @@ def test_a_resized_image_is_not_turned_again(data):
 def test_pixels_are_copied_out_of_an_image_of_several_blocks(mode):
     pixels = np.tile(noise(len(mode)), (900 // len(mode), 600, 1))
     image = Image.fromarray(pixels.squeeze()).copy()
-    array = image_to_array(image)
+    array = read_picture(image)
     image.paste(0, (0, 0, *image.size))
     assert np.array_equal(array, pixels)
 
@@ -191,7 +192,7 @@ def test_an_edited_image_gives_its_edits_and_not_its_file(tmp_path):
     cv2.imwrite(str(tmp_path / "a.png"), noise(3, "uint16"))
     image = Image.open(tmp_path / "a.png")
     image.putpixel((0, 0), (1, 2, 3))
-    assert image_to_array(image)[0, 0].tolist() == [1, 2, 3]
+    assert read_picture(image)[0, 0].tolist() == [1, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -220,7 +221,7 @@ def test_pillow_modes(mode, colour, key, expected):
     image = Image.new(mode, (3, 2), colour)
     if key is not None:
         image.info["transparency"] = key
-    pixels = image_to_array(image)
+    pixels = read_picture(image)
     assert pixels.tolist() == [[expected] * 3] * 2
     assert pixels.dtype in (np.uint8, np.uint16, np.int32, np.float32)
 

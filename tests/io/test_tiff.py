@@ -9,13 +9,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import texbridge as tb
+from support.picture_files import load_picture, read_picture
 from support.pictures import noise
 from texbridge.io.pictures import (
-    image_to_array,
-    load_picture,
     open_picture,
     picture_size,
-    read_picture,
 )
 
 DTYPES = [f"{kind}{bits}" for kind in ("uint", "int") for bits in (8, 16, 32, 64)]
@@ -143,10 +141,10 @@ def test_premultiplied_floats_lose_no_light(path):
 def test_an_unloaded_image_loses_no_bits(path):
     indices, palette = noise((4, 6)), noise((3, 256), np.uint16)
     tifffile.imwrite(path, indices, colormap=palette)
-    assert_array_equal(image_to_array(Image.open(path)), palette.T[indices])
+    assert_array_equal(read_picture(Image.open(path)), palette.T[indices])
     tifffile.imwrite(path, noise((4, 4, 4), np.uint16), photometric="separated")
     with pytest.raises(tb.TexbridgeError, match="16-bit CMYK"):
-        image_to_array(Image.open(path))
+        read_picture(Image.open(path))
 
 
 @pytest.mark.parametrize("dtype", ["int8", "int16", "int32"])
@@ -198,7 +196,7 @@ def test_tiffs_from_pillow_read_as_in_pillow(path, mode, compression):
     )
     image = Image.open(path)
     image.load()
-    assert_allclose(read_picture(path), image_to_array(image), 0, 1 if compression == "jpeg" else 0)
+    assert_allclose(read_picture(path), read_picture(image), 0, 1 if compression == "jpeg" else 0)
 
 
 @pytest.mark.parametrize("bits", [1, 2, 4, 10, 12])
@@ -237,7 +235,7 @@ def test_separate_planes_are_turned(path, bands):
 def test_a_deep_image_is_turned_as_pillow_turns_it(path):
     pixels = noise((4, 6, 3), np.uint16)
     tifffile.imwrite(path, pixels, photometric="rgb", extratags=[(274, "H", 1, 6)])
-    for found in (read_picture(path), image_to_array(Image.open(path))):
+    for found in (read_picture(path), read_picture(Image.open(path))):
         assert_array_equal(found, np.rot90(pixels, -1))
 
 

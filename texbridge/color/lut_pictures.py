@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from texbridge import checks
 from texbridge.color.tables import MAX_SIDE, check_size
 from texbridge.errors import BadValueError
-from texbridge.io.pictures import read_picture
+from texbridge.io.pictures import open_picture
 
 SUFFIXES = (".png", ".tif", ".tiff", ".jpg", ".jpeg", ".webp", ".bmp", ".tga", ".ppm")
 LAYOUTS = ("hald", "tiles", "unreal", "unity")
@@ -27,7 +27,7 @@ _STRONG_GREEN = 0.5
 def read(path: Path, layout: str | None) -> dict[str, Any]:
     """Return the arguments of the Lut that a picture holds."""
     checks.one_of("Lut.load: layout", layout, (None, *LAYOUTS))
-    pixels = read_picture(path)
+    pixels = open_picture(path).pixels
     height, width = pixels.shape[:2]
     side = round((width * height) ** (1 / 3))
     if side**3 != width * height or width % side or height % side:

@@ -122,7 +122,7 @@ def open_source(
         return VideoReader(device, frame_of(thing, facts.matrix, facts.range))
     if isinstance(thing, Picture) or is_picture_file(thing):
         picture = thing if isinstance(thing, Picture) else decoded(thing, facts, reading, expect())
-        has_alpha = picture.pixels.shape[2] == 4
+        has_alpha = picture.pixels.shape[2] >= 4
         return ArrayReader(device, picture.pixels, "NHWC", picture.alpha if has_alpha else None)
     is_torch = intake.is_torch(thing)
     if intake.is_on_cuda(thing):

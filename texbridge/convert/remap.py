@@ -30,7 +30,11 @@ class Remap(NamedTuple):
 
 
 def open_remap(
-    device: Device, positions: Any, hardware: Hardware, convert: Callable[[Any], Tensor]
+    device: Device,
+    positions: Any,
+    origin: Any,
+    hardware: Hardware,
+    convert: Callable[[Any, Any], Tensor],
 ) -> Remap:
     """Open the positions. `convert` makes a float32 tensor of those that are stored otherwise."""
     reader = open_source(device, positions)
@@ -44,7 +48,7 @@ def open_remap(
     is_ready = pixels.storage == "interleaved" and dtype in (np.float32, np.float64)
     if is_ready and not reader.facts and isinstance(reader, ArrayReader | TensorReader):
         return Remap(reader, pixels.size, dtype.itemsize)
-    return Remap(TensorReader(device, convert(reader), "NHWC"), pixels.size, 4)
+    return Remap(TensorReader(device, convert(reader, origin), "NHWC"), pixels.size, 4)
 
 
 def check_filter(name: str | None) -> None:

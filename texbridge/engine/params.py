@@ -43,7 +43,7 @@ def params_for(
         table = _table(spec, *np.broadcast_arrays(*(np.array(v, ndmin=3) for v in values)))
         items, groups = table.shape[:2]
         steps = groups * _RECORD_TEXELS * (items > 1), _RECORD_TEXELS * (groups > 1)
-        is_unscaled = not (spec.shade.is_scaled or spec.shade.origin) or spec.shade.exact
+        is_unscaled = not (spec.shade.is_scaled or spec.shade.baseline) or spec.shade.exact
         return Params((*uniforms, ("valueSteps", steps), ("unscaled", int(is_unscaled))), table)
     mean, scale, bias, pad = values
     if mean != ZEROS:
@@ -76,39 +76,39 @@ def _table(
             exact = np.stack([scale, bias - mean * scale, pad], 2).astype(np.float64)
             halves = exact.view(np.uint32).reshape(*exact.shape, 2).swapaxes(-1, -2)
             table.view(np.uint32)[:, :, 4:] = halves.reshape(*mean.shape[:2], 6, 4)
-        elif spec.shade.origin == "table":
-            mean, scale, bias, pad = _from_origin(spec, table, mean, scale, bias, pad)
+        elif spec.shade.baseline == "table":
+            mean, scale, bias, pad = _from_baseline(spec, table, mean, scale, bias, pad)
         table[:, :, 0], table[:, :, 2] = _rounded_mean(mean, scale, bias)
         table[:, :, 1], table[:, :, 3] = scale, pad
     return table
 
 
-def _from_origin(
+def _from_baseline(
     spec: Spec, table: np.ndarray, mean: np.ndarray, scale: np.ndarray, bias: np.ndarray, pad: Any
 ) -> tuple[np.ndarray, ...]:
-    """Put an origin into the table, and return the values for pixels that count from there.
+    """Put a baseline into the table, and return the values for pixels that count from there.
 
-    The origin is the stored value that gives 0. Its distance from a pixel is exact in the shader,
+    The baseline is the stored value that gives 0. Its distance from a pixel is exact in the shader,
     so float32 does for the rest, however large the two are.
     """
     zero = np.nan_to_num(mean - bias / scale, nan=0, posinf=0, neginf=0)
     mixing, white = _mixing(spec), spec.fetch.pixels.white or 1
-    origin, shift = zero[..., (mixing != 0).argmax(0)] * white, np.zeros((1, 1, 1), np.int32)
+    baseline, shift = zero[..., (mixing != 0).argmax(0)] * white, np.zeros((1, 1, 1), np.int32)
     if spec.fetch.pixels.element.dtype.kind == "f":
         # For values beyond float32's range, a power of two moves from the scale into the reading.
         read = np.asarray(mixing.any(1))
         exponent = np.frexp(abs(scale[..., read]).max(-1, keepdims=True, initial=0))[1]
         if read[: len(spec.shade.swizzle)].all() or not spec.shade.to_tensor:
             shift = exponent * (abs(exponent) > 32)
-        moved = np.ldexp(origin, shift)
+        moved = np.ldexp(baseline, shift)
         units = [np.ldexp(1.0, np.frexp(moved)[1] - bits) for bits in (24, 48)]
     else:
-        moved = origin = np.trunc(origin.clip(-_LARGEST_INTEGER, _LARGEST_INTEGER))
+        moved = baseline = np.trunc(baseline.clip(-_LARGEST_INTEGER, _LARGEST_INTEGER))
         units = [2.0**42, 2.0**21]
     high, upper = (np.trunc(moved / unit) * unit for unit in units)
     table[:, :, 4], table[:, :, 5], table[:, :, 6] = high, upper - high, moved - upper
     table[:, :, 7] = shift
-    seen = origin @ mixing.T / white
+    seen = baseline @ mixing.T / white
     bias = bias + (seen - mean) * scale
     return 0 * mean, np.ldexp(scale, -shift), bias, np.ldexp(pad - seen, shift)
 
@@ -134,13 +134,13 @@ def with_precision(spec: Spec, needs_table: str | None, has_large_pad: bool = Fa
     )
     is_float64 = target.dtype == np.float64
     is_small = is_small and not (has_large_pad or is_float64 or (spec.fetch.pixels.white or 1) < 1)
-    exact, origin = target.outgrows_float and not is_small, None
+    exact, baseline = target.outgrows_float and not is_small, None
     if source.outgrows_float and not exact and not spec.sample.argmax:
         if shade.look.auto_range and not (shade.look.sigmoid or needs_table):
-            origin = "lowest"
+            baseline = "lowest"
         elif shade.is_scaled or shade.look.kind == "colormap":
             # On the way to a tensor, all other arithmetic comes before scale and bias.
-            origin = "table" if spec.is_linear or not shade.to_tensor else None
-    has_table = origin == "table" or (exact and (shade.is_scaled or has_large_pad or is_float64))
+            baseline = "table" if spec.is_linear or not shade.to_tensor else None
+    has_table = baseline == "table" or (exact and (shade.is_scaled or has_large_pad or is_float64))
     values = needs_table or ("table" if has_table else "uniforms")
-    return spec._replace(shade=shade._replace(values=values, origin=origin, exact=exact))
+    return spec._replace(shade=shade._replace(values=values, baseline=baseline, exact=exact))

@@ -230,9 +230,9 @@ class Shade(NamedTuple):
     swizzle: tuple[int, ...]
     is_scaled: bool = False  # Whether any scale, bias, mean or std is given, whatever its value.
     values: str = "uniforms"  # Or "table", or "item table" where each item has its own.
-    # What is subtracted from a source of more than 24 bits before it becomes float32: an origin
+    # What is subtracted from a source of more than 24 bits before it becomes float32: a number
     # from the "table", or its "lowest" value. See glsl/lib/wide_reads.glsl.
-    origin: str | None = None
+    baseline: str | None = None
     exact: bool = False  # Whether the result needs more than 24 bits; see lib/exact_sink.glsl.
     logits: bool = False
     grey_weights: tuple[float, ...] = (0, 0, 0)
@@ -249,13 +249,19 @@ class Shade(NamedTuple):
     compose: str = "replace"  # Or "mix" or "over"; see glsl/lib/compose.glsl.
     dither_levels: tuple[int, int] = (0, 0)  # Of red and blue, and of green.
 
+    @property
+    def recolours(self) -> bool:
+        """Whether colours go through a curve or a table; see glsl/lib/shade.glsl."""
+        return bool(self.look.kind or self.transfer)
+
     def defines(self) -> Defines:
         look = self.look
         return (
             ("TO_TENSOR", self.to_tensor),
             ("VALUE_TABLE", self.values != "uniforms"),
             ("SCALES_EARLY", self.values == "item table" and not self.to_tensor),
-            ("ORIGIN", self.origin.upper() if self.origin else 0),
+            ("BASELINE", self.baseline.upper() if self.baseline else 0),
+            ("RECOLOURS", self.recolours),
             ("LOGITS", self.logits),
             ("CUTS_OUT", self.cuts_out),
             ("SWIZZLE", ",".join(map(str, [*self.swizzle, ZERO, ZERO, ZERO][:4]))),
@@ -292,7 +298,7 @@ class Spec(NamedTuple):
         """Whether nothing but scale and bias changes a value that was stored."""
         fetch, shade = self.fetch, self.shade
         is_prepared = fetch.depth or fetch.decode_srgb or fetch.flatten or fetch.alpha != "data"
-        return not (is_prepared or shade.look.kind or shade.transfer or self.sample.argmax)
+        return not (is_prepared or shade.recolours or self.sample.argmax)
 
     def defines(self, copied: bool = False) -> Defines:
         """Return the settings of all stages but the last."""

@@ -123,10 +123,9 @@ def _graded(picture: Picture, lut: Lut, white: float | None) -> Picture:
     with to_tensor(source, lut=lut, channels=3, scale=scale, dtype=dtype) as tensor:
         colours = tensor.numpy()[0]
     pixels = np.dstack([colours, stored[..., 3:]]) if stored.shape[2] > 3 else colours
-    if picture.alpha == "premultiplied":
-        pixels[~read.any(axis=2), :3] = 0  # A LUT that lifts black must not make clear pixels glow.
-        if dtype.kind != "f":  # Whole numbers end at white, which here is as bright as the alpha.
-            np.minimum(colours, read[..., 3:], out=pixels[..., :3], where=read[..., 3:] > 0)
+    if picture.alpha == "premultiplied" and dtype.kind != "f":
+        # Whole numbers end at white, which here is as bright as the alpha.
+        np.minimum(colours, read[..., 3:], out=pixels[..., :3], where=read[..., 3:] > 0)
     if dtype.kind == "f":
         _check_finite(stored, pixels)
     return replace(picture, pixels=pixels)

@@ -22,9 +22,9 @@ def read_npy(path: Path) -> np.ndarray:
                 f"{path} holds {dtype}; expected real numbers, and objects are never unpickled. "
                 "Save a plain array with numpy.save."
             )
-        if not 2 <= len(shape) <= 4 or min(shape) < 1:
+        if not 2 <= len(shape) <= 5 or min(shape) < 1:
             raise BadValueError(
-                f"{path} has shape {shape}; expected 2 to 4 axes, none of them empty. Reshape it."
+                f"{path} has shape {shape}; expected 2 to 5 axes, none of them empty. Reshape it."
             )
         nbytes = math.prod(shape) * dtype.itemsize
         check_size(nbytes, str(path))

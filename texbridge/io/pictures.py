@@ -9,8 +9,6 @@ from dataclasses import replace
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
-
 from texbridge import checks
 from texbridge.errors import BadTypeError, BadValueError, LimitError, TexbridgeError
 from texbridge.files import PathLike, reading
@@ -19,17 +17,7 @@ from texbridge.io.metadata import STRIP_REMEDY, Metadata
 from texbridge.io.picture import MAX_PIXELS, Picture, check_size, contents, unsupported
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
-
-
-def load_picture(source: PathLike | Image, alpha: str | None = None) -> tuple[NDArray[Any], str]:
-    """Return the pixels of a file or a Pillow image, and what their fourth channel is.
-
-    That is `alpha` if the caller states it, and otherwise "straight", "premultiplied" or "data".
-    The array has the stored dtype and every band. It may be read-only or not contiguous.
-    """
-    picture = open_picture(source, alpha)
-    return picture.pixels, picture.alpha if alpha or picture.pixels.shape[2] == 4 else "data"
+    pass
 
 
 def open_picture(
@@ -80,16 +68,6 @@ def picture_size(source: Any, layout: str | None = None) -> tuple[int, int]:
         else:
             height, width, _ = _from_file(file, reader, None, layout, False).upright().pixels.shape
     return width, height
-
-
-def read_picture(path: PathLike) -> NDArray[Any]:
-    """Return a file's first picture, turned upright by its orientation tag."""
-    return load_picture(path)[0]
-
-
-def image_to_array(image: Image) -> NDArray[Any]:
-    """Return a Pillow image's pixels. Its EXIF data, which outlives a resize, is not applied."""
-    return load_picture(image)[0]
 
 
 def read_whole(path: PathLike, *, with_metadata: bool) -> tuple[Picture, Metadata]:

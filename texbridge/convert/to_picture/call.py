@@ -165,7 +165,7 @@ def _open_extras(
     if remap is not None:
         if mapping is not None:
             raise BadValueError("mapping= and remap= each say what is sampled. Give one of them.")
-        remap = open_remap(device, remap, hardware, as_plain_floats)
+        remap = open_remap(device, remap, others.get("origin", "bottom"), hardware, as_plain_floats)
     if mask is not None:
         size = target.viewport_size or others.get("size")
         mask = open_mask(device, mask, mask_mapping, mapping, size, hardware)

@@ -8,17 +8,21 @@ from texbridge.convert.source import Facts, pixels_of
 from texbridge.convert.to_picture import regions
 from texbridge.convert.to_picture.options import PictureTransform
 from texbridge.convert.to_picture.params import params_of
-from texbridge.convert.to_picture.spec import Blending, Placing, Request, natural_format, spec_for
+from texbridge.convert.to_picture.spec import (
+    Blending,
+    Placing,
+    Request,
+    check,
+    natural_format,
+    spec_for,
+)
 from texbridge.convert.to_picture.targets import Canvas, Target, canvas_of
 from texbridge.convert.values import Traits, Values
 from texbridge.engine.params import Params
 from texbridge.engine.plan.passes import Schedule
 from texbridge.engine.plan.planner import plan_for, schedule
 from texbridge.engine.sources.base import Kind, check_sides
-from texbridge.engine.spec import (
-    Hardware,
-    Look,
-)
+from texbridge.engine.spec import Hardware, Look
 from texbridge.errors import BadValueError
 from texbridge.geometry.arithmetic import Size
 from texbridge.geometry.fitting import Fitting
@@ -39,6 +43,8 @@ def conversion_for(
 ) -> "Conversion | None":
     """The second of a call's three caches. None means that no pixel of the target is in reach."""
     pixels = pixels_of(kind, facts, transform.alpha, hardware)
+    if transform.from_channel and pixels.alpha and not (transform.alpha or (facts and facts.alpha)):
+        pixels = pixels._replace(alpha="data")  # What was carried is about the fourth channel.
     request = Request(transform, traits, pixels, look, placing, target, blending, hardware)
     if placing.regions == "paste" and not (placing.frame or target.size or transform.size):
         raise BadValueError("There are no mappings to take a size from. Pass size= or a target.")
@@ -55,6 +61,7 @@ class Conversion:
     def __init__(self, request: Request, canvas: Canvas) -> None:
         self.request, self.canvas = request, canvas
         pixels, placing = request.pixels, request.placing
+        check(request, canvas)
         is_unplaced = placing.regions == "paste" and not placing.frame
         self.frame = canvas.viewport_size if is_unplaced else placing.frame or pixels.size
         spec = spec_for(request, canvas)

@@ -42,9 +42,9 @@ def _with_range(
     spec: Spec, numbers: ChannelValues, ends: tuple[float, float] | None
 ) -> tuple[ChannelValues, tuple[float, float] | None]:
     """For a source of more than 24 bits, take a colormap's range into the numbers."""
-    if spec.shade.origin == "lowest":  # A bias moves an automatic range along with the values.
+    if spec.shade.baseline == "lowest":  # A bias moves an automatic range along with the values.
         return numbers._replace(bias=ZEROS), ends
-    scale = np.asarray(numbers.scale) if spec.shade.origin and ends else None
+    scale = np.asarray(numbers.scale) if spec.shade.baseline and ends else None
     if scale is None or ends is None or spec.shade.look.sigmoid or not scale.all():
         return numbers, ends
     half_span = ends[1] / 2 - ends[0] / 2

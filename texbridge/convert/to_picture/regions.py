@@ -89,7 +89,7 @@ def _check_adds_up(spec: Spec, tiles: Tiles) -> None:
     """Refuse tiles in several calls where those would not give the picture of one call."""
     shade, sample = spec.shade, spec.sample
     is_averaged = tiles.overlap and not sample.picks_winner
-    is_curved = shade.look.kind or shade.transfer or spec.fetch.alpha == "straight"
+    is_curved = shade.recolours or spec.fetch.alpha == "straight"
     has_own_state = shade.look.auto_range or sample.blurs or (shade.blends and tiles.overlap)
     if has_own_state or (is_averaged and is_curved):
         raise BadValueError(

@@ -99,7 +99,6 @@ def spec_for(request: Request, canvas: Canvas) -> Spec:
     format = canvas.format if target.role == "array" else canvas.format.in_memory
     element, read = Element.of_format(format), _channels_read(transform, pixels, look)
     argmax = look.kind == "palette" and len(read) > 1
-    _check(request, canvas, element, len(read) if argmax else 0)
 
     shows_labels = look.kind == "palette" and not argmax and pixels.kind != "logits"
     holds_whole_numbers = element.is_integer and pixels.element.dtype.kind in "iub"
@@ -153,8 +152,8 @@ def spec_for(request: Request, canvas: Canvas) -> Spec:
     )
     is_transparent = target.is_new and has_alpha and not traits.has_background
     shade = Shade(
-        False,
-        swizzle,
+        to_tensor=False,
+        swizzle=swizzle,
         is_scaled=traits.is_scaled,
         logits=pixels.kind == "logits",
         look=look,
@@ -194,8 +193,10 @@ def spec_for(request: Request, canvas: Canvas) -> Spec:
     )
 
 
-def _check(request: Request, canvas: Canvas, element: Element, classes: int) -> None:
+def check(request: Request, canvas: Canvas) -> None:
     transform, traits, pixels, look, placing, target, blending, _ = request
+    read = _channels_read(transform, pixels, look)
+    classes = len(read) if look.kind == "palette" and len(read) > 1 else 0
     if canvas.format.depth or canvas.format.compressed:
         raise BadValueError("The target is a depth or a compressed texture; expected plain colour.")
     if transform.size not in (None, canvas.viewport_size):
@@ -212,7 +213,7 @@ def _check(request: Request, canvas: Canvas, element: Element, classes: int) -> 
             "background= to blend over, or a format with alpha."
         )
     colouring = blending.has_opacity or blending.has_mask or traits.has_background
-    if element.is_integer and (look.kind or transform.transfer or colouring):
+    if canvas.format.is_integer and (look.kind or transform.transfer or colouring):
         raise BadValueError(
             "lut=, transfer=, opacity=, mask= and background= work on colours, but the target "
             "holds integers."

@@ -87,7 +87,7 @@ def to_tensor(
             sources = open_sources(device, listed, reading, expect, hardware)
         lookup = NO_LOOKUP if lut is None else open_lookup(device, lut)
         if remap is not None:
-            remap = open_remap(device, remap, hardware, as_plain_floats)
+            remap = open_remap(device, remap, options.transform.origin, hardware, as_plain_floats)
         places = None
         if roi is not None or mapping is not None or remap:
             places = _locate(options, target, sources, roi, mapping, remap)
@@ -103,7 +103,7 @@ def to_tensor(
     return out
 
 
-def as_plain_floats(source: Any, origin: Any = "bottom") -> Tensor:
+def as_plain_floats(source: Any, origin: Any) -> Tensor:
     """Return a mask or a `remap=` in the one form that kernels read beside their source."""
     return to_tensor(source, dtype="float32", origin=origin)
 

@@ -1,5 +1,6 @@
 """All that is kept of a call to a tensor: its Spec, its Plan, and its latest numbers."""
 
+import dataclasses
 import functools
 from typing import NamedTuple
 
@@ -15,10 +16,7 @@ from texbridge.engine.params import Params
 from texbridge.engine.plan.passes import Schedule
 from texbridge.engine.plan.planner import plan_for, schedule
 from texbridge.engine.sources.base import Kind
-from texbridge.engine.spec import (
-    Hardware,
-    Look,
-)
+from texbridge.engine.spec import Hardware, Look
 from texbridge.errors import BadValueError
 from texbridge.geometry.mapping import Mapping
 from texbridge.geometry.placing import place, whole_picture
@@ -41,6 +39,8 @@ def conversion_for(
     offered, to_channel = (target.form(), target.to_channel) if target else (None, None)
     if placing.source_size or placing.remap_bytes:
         transform = transform.without_geometry()
+    if facts and facts.alpha:  # It is checked as the keyword is.
+        transform = dataclasses.replace(transform, alpha=facts.alpha)
     request = Request(transform, traits, pixels, look, placing, offered, to_channel, hardware)
     return Conversion(request, target)
 

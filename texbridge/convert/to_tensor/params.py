@@ -58,7 +58,7 @@ def _doubt(request: Request, values: Values) -> doubts.Doubt | None:
     """`round_8bit` marks the input of a model that was trained on 8-bit pictures."""
     transform, pixels = request.transform, request.pixels
     is_unstated = pixels.element.dtype.kind in "fV" and not (pixels.white or pixels.kind)
-    is_tamed = request.look.kind or transform.transfer or doubts.shrinks_levels(values)
+    is_tamed = request.recolours or doubts.shrinks_levels(values)
     return (
         doubts.refuse_float_levels
         if transform.round_8bit and is_unstated and not is_tamed

@@ -81,6 +81,11 @@ class Request(NamedTuple):
     to_channel: int | None
     hardware: Hardware
 
+    @property
+    def recolours(self) -> bool:
+        """Whether colours go through a curve or a table, before the resize or after it."""
+        return bool(self.look.kind or self.transform.transfer)
+
 
 def spec_for(request: Request, size: Size) -> tuple[Form, Spec]:
     transform, traits, pixels, look, placing, offered, to_channel, hardware = request
@@ -141,8 +146,8 @@ def spec_for(request: Request, size: Size) -> tuple[Form, Spec]:
     )
     sample = _with_model_filter(sample, transform, pixels.size[::-1] if is_turned else pixels.size)
     shade = Shade(
-        True,
-        swizzle,
+        to_tensor=True,
+        swizzle=swizzle,
         is_scaled=traits.is_scaled or bool(levels and traits.has_large_pad),
         grey_weights=transform.grey_weights,
         look=look,
@@ -171,8 +176,7 @@ def _border(request: Request, alpha: str, is_turned: bool) -> str | None:
         )
     if not (transform.margin or transform.blend_pad or (is_moving and mode != "constant")):
         return "edge" if is_turned else None
-    is_recoloured = transform.transfer or request.look.kind or transform.argmax
-    if mode == "constant" and (is_recoloured or alpha != "data"):
+    if mode == "constant" and (request.recolours or transform.argmax or alpha != "data"):
         raise BadValueError(
             f"{'margin' if transform.margin else 'blend_pad'}= mixes a colour into the picture's "
             "edge, which cannot go with transfer=, lut=, argmax= or transparency that is kept. "

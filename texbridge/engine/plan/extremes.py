@@ -36,5 +36,5 @@ def passes(job: Job) -> tuple[Pass, ...]:
             ("range", 0, RANGE_BYTES),
             barriers.SHADER_USES if second else 0,
         )
-        for second in range(1 + (spec.shade.origin == "lowest"))
+        for second in range(1 + (spec.shade.baseline == "lowest"))
     )

@@ -75,7 +75,7 @@ def schedule(job: Job) -> Schedule:
         raise LimitError(f"There are {regions.count:,} mappings; the limit is {MOST_REGIONS:,}.")
     bands, count = _Bands(regions, spec.store.size), len(regions.table)
     first = count * TABLE_TEXELS
-    own = (
+    own: Uniforms = (
         ("bandSets", (first, first + bands.longest * bands.texels)),
         ("setTexels", bands.texels),
         ("earlierRegions", regions.earlier),
@@ -139,7 +139,8 @@ def _band_edges(length: int) -> tuple[np.ndarray, np.ndarray]:
 
 def _on_bands(regions: Regions) -> tuple[Size, bytes]:
     """Return a size that holds the bands of any region, and a texel with each one's corner."""
-    corners, width, height = [], _BAND_PIXELS, _BAND_PIXELS
+    corners: list[int] = []
+    width = height = _BAND_PIXELS
     for left, top, right, bottom in regions.table[:, REACHED].tolist():
         x, y = int(left) & -_BAND_PIXELS, int(top) & -_BAND_PIXELS
         corners += x, y, 0, 0

@@ -34,7 +34,7 @@ void main() {
     scanned = isEmpty ? ivec4(0) : ivec4(picture.xy, min(ceil(picture.zw), vec2(sourceSize)));
 #endif
     if (corner.x >= scanned.z) return;
-    if (ORIGIN == LOWEST) origin.high = vec4(secondRound != 0 ? fromOrdered(~found[0]) : 0.0);
+    if (BASELINE == LOWEST) baseline.high = vec4(secondRound != 0 ? fromOrdered(~found[0]) : 0.0);
     float low = INFINITY, high = -INFINITY;
     for (int y = max(corner.y, scanned.y); y < min(corner.y + TILE_ROWS, scanned.w); y++) {
 #if SOFTWARE
@@ -44,7 +44,7 @@ void main() {
         for (int i = 0; i < 4; i++) quad[i] = fetch(ivec2(min(corner.x + i, scanned.z - 1), y));
 #endif
         for (int i = 0; i < 4; i++) {
-            float value = ORIGIN == LOWEST && secondRound == 0 ? quad[i].r : mappedValue(quad[i]);
+            float value = BASELINE == LOWEST && secondRound == 0 ? quad[i].r : mappedValue(quad[i]);
             int x = corner.x + i;
             bool counts = all(bvec3(x >= scanned.x, x < scanned.z, abs(value) < INFINITY));
             low = min(low, counts ? value : low);

@@ -41,7 +41,7 @@ Words readElements(Run run, int n) {
 
 // `channels` says which channel each of the four belongs to.
 Pixel readFour(Run run, int n, ivec4 channels) {
-#if SOURCE_BYTES == 8 || ORIGIN
+#if SOURCE_BYTES == 8 || BASELINE
     return narrowed(wideOf(readElements(run, n), SOURCE_KIND, SOURCE_BYTES), channels);
 #else
     return unpackFour(readElements(run, n), SOURCE_KIND, SOURCE_BYTES, SOURCE_ONE);

@@ -38,11 +38,11 @@ layout(binding = SECOND_TABLE_UNIT) uniform usamplerBuffer extremes;  // See ext
 void selectItem(int item) {
     layer = firstLayer + layerStep * (firstItem + item);
     selectValues(firstItem + item, channelGroup);
-#if ORIGIN == TABLE
-    origin = Parts(recordedFloats(4), recordedFloats(5), recordedFloats(6));
-    originShift = ivec4(recordedFloats(7));
-#elif ORIGIN == LOWEST && !defined(FINDS_EXTREMES)
-    origin.high = vec4(fromOrdered(~texelFetch(extremes, 0).x));
+#if BASELINE == TABLE
+    baseline = Parts(recordedFloats(4), recordedFloats(5), recordedFloats(6));
+    baselineShift = ivec4(recordedFloats(7));
+#elif BASELINE == LOWEST && !defined(FINDS_EXTREMES)
+    baseline.high = vec4(fromOrdered(~texelFetch(extremes, 0).x));
 #endif
 }
 

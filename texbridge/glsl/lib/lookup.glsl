@@ -44,7 +44,7 @@ uniform float halfRangeSpan;
 vec4 gradientColour(float value) {
 #if AUTO_RANGE
     uvec4 found = texelFetch(extremes, 0);
-    found.xy = ORIGIN == LOWEST ? found.zw : found.xy;
+    found.xy = BASELINE == LOWEST ? found.zw : found.xy;
     vec2 halves = 0.5 * vec2(fromOrdered(~found.x), fromOrdered(found.y));
 #else
     value -= rangeStart;

@@ -16,7 +16,7 @@ uniform vec4 maskFrame;
 // A pixel becomes (pixel - subtrahend) * scale + bias. A mean goes first: it may dwarf the result.
 #if VALUE_TABLE
 // The table has a record of ten texels for each item and each group of four channels. After these
-// four come the origin of wide_reads.glsl, or the numbers of exact_sink.glsl.
+// four come the baseline of wide_reads.glsl, or the numbers of exact_sink.glsl.
 layout(binding = VALUE_UNIT) uniform usamplerBuffer valueTable;
 uniform ivec2 valueSteps;  // The texels to the next item's record, and to the next group's.
 

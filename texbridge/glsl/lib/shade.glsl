@@ -20,18 +20,22 @@ Pixel unweighted(Pixel pixel) {
     return TO_TENSOR != 0 && SOURCE_ONE != 0 && STATED_WHITE == 0 ? clamp(pixel, 0.0, 1.0) : pixel;
 }
 
-// Curves and LUTs are defined on straight colours.
-Pixel recolour(Pixel pixel) {
-    const bool DIVIDES = ALPHA == PREMULTIPLIED && LOOKUP + ENCODE_SRGB + DECODE_SRGB_LAST != 0;
-    if (DIVIDES) pixel = unpremultiplied(pixel);
+// Every change of colours goes here, and Shade.recolours says whether there is one. They are defined
+// on straight colours.
+Pixel recolour(Pixel given) {
+    const bool DIVIDES = ALPHA == PREMULTIPLIED && RECOLOURS != 0;
+    Pixel pixel = DIVIDES ? unpremultiplied(given) : given;
 #if LOOKUP == LUT
     pixel.rgb = grade(vec3(pixel.rgb));
 #endif
     pixel = transfer(pixel);
-    return DIVIDES ? premultipliedAgain(pixel) : pixel;
+    if (!DIVIDES) return pixel;
+    // A LUT that lifts black must not make a clear pixel glow.
+    return given == Pixel(0.0) ? given : premultipliedAgain(pixel);
 }
 
-// A pixel as it is before scale and bias, on the way to a tensor. See fetch() for the border.
+// A pixel as it is before scale and bias, on the way to a tensor. With a constant border,
+// fetch() has put it in order already, and `_border` in to_tensor/spec.py has refused the rest.
 Pixel inOutputChannels(Pixel pixel) {
     return BORDER == CONSTANT ? pixel : swizzle(recolour(unweighted(pixel)));
 }

@@ -9,7 +9,7 @@ layout(binding = SOURCE_UNIT) uniform SOURCE_SAMPLER sources[SOURCE_TEXTURES];
 
 #define storedTexel(at) ivec3(sourceCorner + ivec2(at.x, storedRow(at.y)), layer)
 
-#if PICKS || ORIGIN
+#if PICKS || BASELINE
 Wide readWide(ivec2 at) {
     uvec4 words = uvec4(texelFetch(source, storedTexel(at).SOURCE_COORDINATES, 0));
     return wideOf(Words(words, words), SOURCE_KIND, SOURCE_BYTES);
@@ -18,7 +18,7 @@ Wide readWide(ivec2 at) {
 
 Pixel readPixel(ivec2 at) {
     ivec3 texel = storedTexel(at);
-#if ORIGIN
+#if BASELINE
     return narrowed(readWide(at), ivec4(0, 1, 2, 3));
 #elif SOURCE_SRGB
     // texelFetch always decodes sRGB. A lookup obeys our sampler object, which skips the decoding.

@@ -1,9 +1,9 @@
 // Numbers of more than 24 bits, without doubles, which many GPUs emulate.
 //
-// A number is split by its bits into three floats, whose sum it is. An origin that is split in the
+// A number is split by its bits into three floats, whose sum it is. A baseline that is split in the
 // same places is subtracted part by part, so the difference is as exact as a float32 can be.
 
-// What ORIGIN says the origin is.
+// What BASELINE says the baseline is.
 #define TABLE 1
 #define LOWEST 2
 
@@ -16,8 +16,8 @@ struct Parts {
     vec4 high, middle, low;
 };
 
-Parts origin;
-ivec4 originShift;  // A float64 is multiplied by this power of two, to bring it into range.
+Parts baseline;
+ivec4 baselineShift;  // A float64 is multiplied by this power of two, to bring it into range.
 
 Wide wideOf(Words words, int kind, int bytes) {
     if (bytes == 8) return Wide(uvec4(words.low.xz, words.high.xz), uvec4(words.low.yw, words.high.yw));
@@ -54,15 +54,15 @@ vec4 pick(vec4 values, ivec4 lanes) {
     return vec4(values[lanes.x], values[lanes.y], values[lanes.z], values[lanes.w]);
 }
 
-// Four of the source's elements, less the origins of their `channels`.
+// Four of the source's elements, less the baselines of their `channels`.
 Pixel narrowed(Wide bits, ivec4 channels) {
-    ivec4 shift = ORIGIN == TABLE ? ivec4(pick(vec4(originShift), channels)) : ivec4(0);
+    ivec4 shift = BASELINE == TABLE ? ivec4(pick(vec4(baselineShift), channels)) : ivec4(0);
     Parts parts = SOURCE_KIND == FLOATING ? partsOfFloats(bits, shift)
                                           : partsOfIntegers(bits, SOURCE_KIND);
     precise vec4 high = parts.high, middle = parts.middle, low = parts.low;
-    if (ORIGIN != 0) high -= pick(origin.high, channels);
-    if (ORIGIN == TABLE) middle -= pick(origin.middle, channels);
-    if (ORIGIN == TABLE) low -= pick(origin.low, channels);
+    if (BASELINE != 0) high -= pick(baseline.high, channels);
+    if (BASELINE == TABLE) middle -= pick(baseline.middle, channels);
+    if (BASELINE == TABLE) low -= pick(baseline.low, channels);
     precise vec4 sum = (high + middle) + low;
     return sum;
 }
