@@ -107,7 +107,7 @@ def test_a_deleted_current_program_leaves_no_error(ctx):
 
 
 def test_barriers_are_few_and_stand_where_they_are_needed(ctx, tuning):
-    texture, target = texture_of(ctx, noise((600, 600, 3))), ctx.texture((2, 2), 4)
+    texture, target = texture_of(ctx, noise((600, 600, 3))), ctx.texture((2, 1), 4)
     fetch, update = GL.TEXTURE_FETCH_BARRIER_BIT, GL.BUFFER_UPDATE_BARRIER_BIT
 
     def barriers_around(convert):
@@ -127,7 +127,7 @@ def test_barriers_are_few_and_stand_where_they_are_needed(ctx, tuning):
     first, between, last = barriers_around(shrink)
     assert first & between & last & fetch and last & update and not between & update
     _, between, last = barriers_around(
-        lambda: tb.to_render_texture(np.ones((2, 2)), target, lut=tb.Colormap(range="auto"))
+        lambda: tb.to_render_texture(np.ones((1, 2)), target, lut=tb.Colormap(range="auto"))
     )[-3:]
     assert between & fetch
     assert last & (GL.PIXEL_BUFFER_BARRIER_BIT if tuning.software else fetch)

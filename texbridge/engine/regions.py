@@ -1,7 +1,6 @@
 """Regions as one array, with a row for each. The twin of glsl/lib/region.glsl."""
 
 import math
-import struct
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -31,8 +30,6 @@ TABLE_TEXELS = 10
 _SUPPORT = {"nearest": 0, "bilinear": 1, "bicubic": 2, "lanczos": 3}
 # Only the separable kernel has these. See glsl/lib/table_filters.glsl.
 TABLE_FILTERS = ("gaussian", "bilinear_twice")
-_TEXEL = struct.Struct("4i")
-_UNIFORM_NAMES = tuple(f"region{index}" for index in range(TABLE_TEXELS))
 
 
 def region_row(
@@ -140,7 +137,7 @@ class Regions:
 
     def uniforms(self) -> Uniforms:
         """Return what stands for a table of one region."""
-        return tuple(zip(_UNIFORM_NAMES, _TEXEL.iter_unpack(self.words().data), strict=True))
+        return (("regionWords", self.words().tobytes()),)
 
     def source_boxes(self, area: tuple[float, ...]) -> np.ndarray:
         """Return the box of the source that each upright region maps an area of the output to."""

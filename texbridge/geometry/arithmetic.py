@@ -42,7 +42,13 @@ def _pairwise(function: np.ufunc) -> Callable[..., Any]:
 
 FLOATS = Ops(min, max, math.hypot, lambda test, a, b: a if test else b, bool, math.cos, math.sin)
 ARRAYS = Ops(
-    _pairwise(np.minimum), _pairwise(np.maximum), np.hypot, np.where, np.any, np.cos, np.sin
+    _pairwise(np.minimum),
+    _pairwise(np.maximum),
+    np.hypot,
+    np.where,
+    np.count_nonzero,
+    np.cos,
+    np.sin,
 )
 
 

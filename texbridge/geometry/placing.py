@@ -54,7 +54,7 @@ def place(fitting: Fitting, rois: Rows, offered: Size | None = None) -> Placed:
 
 def _largest(rois: Rows) -> list[float] | None:
     """Return the sides that an empty region stands in with, if there is one. A Roi is never so."""
-    if not isinstance(rois, np.ndarray) or rois[:, 2:4].min() >= 1 / FARTHEST:
+    if not isinstance(rois, np.ndarray) or not np.count_nonzero(rois[:, 2:4] < 1 / FARTHEST):
         return None
     return rois[:, 2:4].max(0).clip(1).tolist()  # type: ignore[no-any-return]
 

@@ -157,7 +157,7 @@ def region_rows(roi: Any) -> tuple[Rows, bool]:
     rows = np.zeros((given.size // given.shape[-1], 5))
     rows[:, : given.shape[-1]] = given
     is_valid = (rows <= FARTHEST) & (rows >= _LEAST)
-    if not is_valid.all():
+    if np.count_nonzero(is_valid) < rows.size:
         index = int(is_valid.argmin()) // 5
         raise BadValueError(
             f"Region {index} is {rows[index].tolist()}; expected finite numbers up to "

@@ -52,7 +52,11 @@ class Kernel:
                 if name not in self._members:
                     raise AssertionError(f"{self._file} declares no uniform {name}")
                 values.pop(name, None)  # An interrupt must not leave a stale record.
-                if (member := self._members[name]) is not None:
+                member = self._members[name]
+                if member is not None and type(value) is bytes:
+                    # An array, of which the compiler drops an end that is not used.
+                    member.write(value[: member.array_length * member.element_size])
+                elif member is not None:
                     member.value = value
                 values[name] = value
 

@@ -34,20 +34,10 @@ Region regionOf(int item) {
     return unpackRegion(words);
 }
 #else
-uniform ivec4 region0;
-uniform ivec4 region1;
-uniform ivec4 region2;
-uniform ivec4 region3;
-uniform ivec4 region4;
-uniform ivec4 region5;
-uniform ivec4 region6;
-uniform ivec4 region7;
-uniform ivec4 region8;
-uniform ivec4 region9;
+uniform ivec4 regionWords[10];
 
 Region regionOf(int item) {
-    return unpackRegion(ivec4[](region0, region1, region2, region3, region4, region5, region6,
-                                region7, region8, region9));
+    return unpackRegion(regionWords);
 }
 #endif
 
