@@ -20,8 +20,9 @@ with mujoco.Renderer(model, HEIGHT, WIDTH) as renderer:
     renderer.update_scene(state, "above")
     mujoco.mjr_render(mujoco.MjrRect(0, 0, WIDTH, HEIGHT), renderer.scene, renderer._mjr_context)
     with undisturbed():
-        pixels = tb.to_tensor(frame, channels=3, dtype="uint8").numpy()[0]
+        drawn = tb.Source(frame, viewport=(0, 0, WIDTH, HEIGHT))
+        pixels = tb.to_tensor(drawn, channels=3, dtype="uint8").numpy()[0]
     theirs = renderer.render()
 assert (theirs != theirs[::-1]).any()
-np.testing.assert_array_equal(pixels[-HEIGHT:, :WIDTH], theirs)
+np.testing.assert_array_equal(pixels, theirs)
 print("passed")
