@@ -72,7 +72,7 @@ def pytest_generate_tests(metafunc):
     is_exempt = metafunc.definition.get_closest_marker("one_tuning")
     if "tuning" in metafunc.fixturenames:
         metafunc.parametrize("tuning", TUNINGS, indirect=True)
-    elif metafunc.definition.path.parent.name == "convert" and not is_exempt:
+    elif metafunc.definition.path.parent.name in ("convert", "draw") and not is_exempt:
         metafunc.parametrize("implied_tuning", ["software", "gpu"], indirect=True)
 
 

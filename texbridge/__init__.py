@@ -9,6 +9,9 @@ from texbridge.convert.to_picture.outputs import to_image, to_render_texture, to
 from texbridge.convert.to_tensor.call import to_tensor
 from texbridge.convert.to_tensor.options import Depth, Transform
 from texbridge.convert.to_yuv import to_yuv
+from texbridge.draw.boxes import draw_boxes
+from texbridge.draw.keypoints import draw_keypoints
+from texbridge.draw.masks import draw_masks
 from texbridge.errors import TexbridgeError
 from texbridge.geometry.mapping import Mapping, Mappings
 from texbridge.geometry.roi import Roi
@@ -41,6 +44,9 @@ __all__ = [
     "Transform",
     "Yuv",
     "context",
+    "draw_boxes",
+    "draw_keypoints",
+    "draw_masks",
     "grade",
     "load_texture",
     "memory_stats",

@@ -7,7 +7,7 @@ import click
 import numpy as np
 
 import texbridge as tb
-from texbridge.cli.check import kernels, transfers  # noqa: F401 (they fill CHECKS)
+from texbridge.cli.check import drawing, kernels, transfers  # noqa: F401 (they fill CHECKS)
 from texbridge.cli.check.cases import CHECKS, Check, Unavailable
 from texbridge.cli.check.timings import timings
 from texbridge.cli.info import identity

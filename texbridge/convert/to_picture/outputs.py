@@ -45,11 +45,7 @@ def to_render_texture(
     Without `target` it makes a texture of `format` (default "rgba8"), which is deleted when it is
     dropped. docs/outputs.md describes the options. It does not wait for the GPU.
     """
-    if target is not None and not isinstance(target, (moderngl.Texture, moderngl.Framebuffer)):
-        raise BadTypeError(
-            f"target is a {type(target).__name__}; expected a moderngl Texture or Framebuffer."
-            + remedy_for(target)
-        )
+    check_target(target)
     device = device_for(target, tensor)
     if target is None:
         # The new texture belongs where the user now draws.
@@ -66,6 +62,14 @@ def to_render_texture(
     if call and CARRIED_ALPHA in vars(target) and call.conversion.spec.shade.compose == "replace":
         setattr(target, CARRIED_ALPHA, call.conversion.alpha)
     return target
+
+
+def check_target(target: Any) -> None:
+    if target is not None and not isinstance(target, (moderngl.Texture, moderngl.Framebuffer)):
+        raise BadTypeError(
+            f"target is a {type(target).__name__}; expected a moderngl Texture or Framebuffer."
+            + remedy_for(target)
+        )
 
 
 def _to_new_texture(device: Device, tensor: Any, format: str | None, options: Any) -> Any:

@@ -4,10 +4,11 @@ from texbridge.engine import units
 from texbridge.engine.plan.passes import Window
 from texbridge.engine.regions import Area
 from texbridge.engine.sinks.buffer import bind_window
-from texbridge.engine.store import Store, stored_rows
+from texbridge.engine.store import Store, row_order, stored_rows
 from texbridge.gl import barriers, textures
 from texbridge.gl import constants as GL
 from texbridge.gl.device import Device
+from texbridge.gl.formats import FORMATS
 from texbridge.gl.scratch import scratch_buffer
 from texbridge.gl.textures import Box, Texture
 
@@ -19,9 +20,10 @@ class ImageSink:
 
     __slots__ = ("_device",)
 
-    def __init__(self, device: Device, texture: Texture) -> None:
-        self._device = device
-        device.guard.bind_image(units.SINK_BINDING, texture.name, texture.format.internal)
+    def __init__(self, device: Device, texture: Texture, seen_as: str = "") -> None:
+        """`seen_as` names another format of the same size, if the shader declares that."""
+        self._device, format = device, FORMATS[seen_as] if seen_as else texture.format
+        device.guard.bind_image(units.SINK_BINDING, texture.name, format.internal)
 
     def open(self, window: Window) -> int:
         return 0
@@ -77,6 +79,15 @@ class UploadSink:
 
     def open(self, window: Window) -> int:
         return bind_window(self._store, self._buffer, self._offset, window)
+
+    def bind_pixels(self) -> tuple[int, int]:
+        """Bind the whole area for lib/sink_in_place.glsl, and return that file's `sinkPlace`."""
+        store, (left, top, _, bottom) = self._store, self._area
+        pixel_bytes, nbytes = store.row_bytes // store.row_length, (bottom - top) * store.row_bytes
+        lead = self._buffer.bind_elements(units.SINK_BINDING, self._offset, nbytes, pixel_bytes)
+        first, step = row_order(bottom - top, store.flipped)
+        row = (first - top * step) * store.row_length
+        return lead // pixel_bytes + row - left, step * store.row_length
 
     def close(self, window: Window) -> None:
         if not self._store.holds_all:

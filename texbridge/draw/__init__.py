@@ -1,0 +1,1 @@
+"""Drawing what a model found: boxes, keypoints and instance masks."""
