@@ -9,6 +9,7 @@ import torch
 from benchmarks import (
     calls,
     cuda,
+    drawing,
     effects,
     inputs,
     outputs,
@@ -128,6 +129,10 @@ def cases():
         "8 crops with colour jitter": (effects.jitter, large),
         "frame stack": (effects.frame_stack, usual),
         "G-buffer": (pipelines.g_buffer, usual),
+        "draw 50 labelled boxes": (drawing.boxes, ["640x360", *wide[1:]]),
+        "draw 10 skeletons": (drawing.skeletons, ["640x360", *wide[1:]]),
+        "draw 20 masks": (drawing.masks, ["640x360", *wide[1:]]),
+        "draw 20 masks, enlarged 3 times": (partial(drawing.masks, shrink=3), large),
         "read one element": (tensors.element, [NO_SIZE]),
         "download": (tensors.download, usual),
         "readback": (tensors.readback, usual),
