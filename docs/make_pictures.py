@@ -34,10 +34,9 @@ def readme():
     text = (FOLDER.parent.parent / "README.md").read_text("utf-8")
     names = {}
     exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], names)
-    options = {"size": (420, 280), "filter": "lanczos"}
     row = {
-        "The frame": tb.to_image(sample("coffee"), **options),
-        "Segmented with DINOv2, and drawn back on it": tb.to_image(names["frame"], **options),
+        "The frame": tb.to_image(sample("coffee")),
+        "What DETR found, drawn back on it": tb.to_image(names["frame"]),
     }
     save("readme.jpg", row)
 

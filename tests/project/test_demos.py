@@ -84,36 +84,6 @@ def test_observations_in_a_window(display):
             window.expect_picture(floor_id, left=20, top=height - 5)
 
 
-def test_the_model_names_the_cat_while_the_window_runs_on(display):
-    with on_screen(display, "texbridge model", DEMOS / "model.py") as window:
-        window.expect("cat")
-        window.resize(600, 300)
-        # Yellow marks the strongest evidence, and the photograph has none.
-        window.until(lambda: (window.grab()[:-BAR, 300:] @ [1, 1, -2]).max() > 330, "the heat map")
-
-
-def test_the_model_marks_the_frame_that_it_saw(tmp_path):
-    import cv2
-    from skimage.data import coffee
-
-    video = cv2.VideoWriter(
-        str(tmp_path / "v.avi"), cv2.VideoWriter_fourcc(*"FFV1"), 30, (480, 480)
-    )
-    frames = np.zeros((4, 480, 480, 3), np.uint8)
-    frames[:, 40:440] = coffee()[:, 60:540]
-    for number, frame in enumerate(frames):
-        frame[-10:] = 50 * number + 20, 0, 0  # outside the crop that the model sees
-        video.write(frame[..., ::-1].copy())
-    video.release()
-    options = "--headless", "--frames", 2, "--screenshot", tmp_path / "s.png"
-    python(DEMOS / "model.py", tmp_path / "v.avi", *options)
-    live, marked = np.split(np.asarray(Image.open(tmp_path / "s.png"))[40:-BAR], 2, axis=1)
-    np.testing.assert_array_equal(live, frames[1, 40:])
-    seen = next(frame for frame in frames[:2] if (frame[-1] == marked[-1]).all())[40:]
-    rows, columns = np.nonzero((marked != seen).any(2))
-    assert (columns.min(), columns.max(), rows.max() + 40) == (30, 449, 449)  # 224 of 256
-
-
 def test_the_cluster_converts_a_folder_past_a_bad_file(tmp_path):
     (tmp_path / "in/deep").mkdir(parents=True)
     pictures = {name: noise((256, 256, 3), seed=len(name)) for name in ("a", "deep/b")}
