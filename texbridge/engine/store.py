@@ -1,5 +1,6 @@
 """The last stage of a conversion: where its pixels go."""
 
+import math
 from typing import NamedTuple
 
 from texbridge.engine.elements import Element
@@ -14,6 +15,44 @@ def row_order(height: int, flipped: bool) -> tuple[int, int]:
 
 def stored_rows(rows: range, height: int, flipped: bool) -> range:
     return range(height - rows.stop, height - rows.start) if flipped else rows
+
+
+class Order(NamedTuple):
+    """A way to store a picture as patches or tiles.
+
+    The picture is cut into blocks, which are stored row after row. `axes` are those of one block,
+    outermost first, as names and lengths. "y" and "x" come up to twice each, and "channel" once.
+    Along "copy", each value is repeated. Any other axis leaves room for other pictures.
+    """
+
+    axes: tuple[tuple[str, int], ...]
+
+    def length(self, name: str) -> int:
+        return math.prod(length for axis, length in self.axes if axis == name)
+
+    def digits(self, name: str) -> list[tuple[int, int]]:
+        """Return the radix and the stride of each axis of that name, innermost first."""
+        found, stride = [], 1
+        for axis, length in reversed(self.axes):
+            if axis == name:
+                found.append((length, stride))
+            stride *= length
+        return [*found, (1, 0), (1, 0)][:2]
+
+    def stride(self, name: str) -> int:
+        return self.digits(name)[0][1]
+
+    @property
+    def block_size(self) -> Size:
+        return self.length("x"), self.length("y")
+
+    @property
+    def block_elements(self) -> int:
+        return math.prod(length for _, length in self.axes)
+
+    def defines(self) -> Defines:
+        x, y = (",".join(f"{r},{stride}" for r, stride in self.digits(name)) for name in "xy")
+        return ("X_DIGITS", x), ("Y_DIGITS", y), ("SINK_COPIES", self.length("copy"))
 
 
 class Store(NamedTuple):
@@ -38,6 +77,15 @@ class Store(NamedTuple):
     wants_straight: bool = False  # Whether a premultiplied colour must be divided by its alpha.
     drops_padding: bool = False  # See software/padded_rows.py.
     samples_only: bool = False  # Whether the pixels are stored before shading, for a blur.
+    # With an order, a plan makes one picture, from the source's item `firstLayer`.
+    order: Order | None = None
+
+    def in_order(self, order: Order) -> "Store":
+        """Return a store for the same pixels. They must fill whole blocks."""
+        is_planar = order.stride("channel") > 1
+        return self._replace(
+            order=order, planar=is_planar, row_length=self.size[0], drops_padding=False
+        )
 
     @property
     def is_wide(self) -> bool:
@@ -54,7 +102,10 @@ class Store(NamedTuple):
 
     @property
     def _holds_quads(self) -> bool:
-        return self.row_length % 4 == 0 and (self.planar or self._is_dense)
+        length = self.row_length
+        if self.order and self.order.block_size != (1, 1):
+            length = self.order.digits("x")[0][0]
+        return length % 4 == 0 and (self.planar or self._is_dense)
 
     @property
     def _holds_words(self) -> bool:
@@ -97,4 +148,5 @@ class Store(NamedTuple):
             ("SINK_GLSL", "lib/sink_quads.glsl" if in_quads else "lib/sink_pixels.glsl"),
             ("SINK_PLANAR", self.planar),
             ("SINK_WORDS", self._holds_words),
+            *(self.order.defines() if self.order else ()),
         )

@@ -64,6 +64,8 @@ class Conversion:
                 region=regions.fixed_region(spec, transform, placed.rows[0].tolist())
             )
         _check_agrees(self.form, offered)
+        if target and target.order:
+            spec = spec._replace(store=spec.store.in_order(target.order))
         self.spec, self.plan = spec, plan_for(spec)
         self.slots = picture_count(target.shape) if target else 0
         self.writes_all_channels = spec.store.channels == self.form.channels

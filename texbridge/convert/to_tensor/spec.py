@@ -26,7 +26,7 @@ from texbridge.engine.spec import (
     Spec,
     check_channel_count,
 )
-from texbridge.engine.store import Store
+from texbridge.engine.store import Order, Store
 from texbridge.errors import BadIndexError, BadValueError
 from texbridge.geometry.arithmetic import Size
 from texbridge.tensor import dtypes
@@ -59,6 +59,7 @@ class Target(NamedTuple):
     layout: str
     dtype: np.dtype
     to_channel: int | None
+    order: Order | None = None  # How a picture is stored, if not as `layout` says.
 
     def form(self) -> Form:
         _, height, width, channels = picture_shape(self.shape, self.layout)

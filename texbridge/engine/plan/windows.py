@@ -3,7 +3,7 @@
 from texbridge.engine.plan.passes import Window
 from texbridge.engine.regions import Area
 from texbridge.engine.spec import Hardware
-from texbridge.engine.store import Store, row_order, stored_rows
+from texbridge.engine.store import Order, Store, row_order, stored_rows
 from texbridge.errors import LimitError
 from texbridge.gl.kernel import Uniforms
 
@@ -24,6 +24,8 @@ def windows(
             ("sinkTexel", (store.corner[0], store.corner[1] + top, step)),
         )
         return [Window(range(1), part, place) for part in split(rows, most_rows)]
+    if store.order:
+        return _in_order(store, store.order, hardware, most_rows)
     fitting_rows = hardware.largest_range // store.row_bytes
     if fitting_rows < 1:
         raise LimitError(
@@ -70,6 +72,33 @@ def _in_place(store: Store, items: range, rows: range) -> Window:
     return Window(
         items, rows, uniforms, offset + rows.start * line, nbytes + len(rows) * line, first
     )
+
+
+def _in_order(store: Store, order: Order, hardware: Hardware, most_rows: int) -> list[Window]:
+    """Each window binds the whole rows of blocks that it writes to."""
+    (width, height), (across, down) = store.size, order.block_size
+    line = width // across * order.block_elements
+    line_bytes = line * store.element.dtype.itemsize
+    if line_bytes > hardware.largest_range:
+        raise LimitError(
+            f"One row of patches or tiles takes {line_bytes:,} bytes, more than the driver's "
+            "storage block. Use fewer or smaller ones."
+        )
+
+    def window(rows: range) -> Window:
+        first, last = rows[0] // down, rows[-1] // down
+        uniforms = (
+            ("sinkCorner", (0, first * down)),
+            ("sinkItemStride", order.stride("copy")),
+            ("sinkRowStride", line),
+            ("sinkPixelStride", order.block_elements),
+            ("sinkPlaneStride", order.stride("channel")),
+            ("sinkChannelCount", store.channels),
+        )
+        return Window(range(1), rows, uniforms, first * line_bytes, (last + 1 - first) * line_bytes)
+
+    bound = split(range(height), hardware.largest_range // line_bytes * down)
+    return [window(rows) for part in bound for rows in split(part, most_rows)]
 
 
 def _aside(store: Store, items: range, rows: range) -> Window:

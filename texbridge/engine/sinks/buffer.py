@@ -50,3 +50,19 @@ class BufferSink:
             return
         for plane, start in enumerate(starts):
             buffer.copy_from(self._aside, len(rows) * line, start, plane * len(rows) * line)
+
+
+class OrderedSink:
+    """One picture of a store that has an order, from element `start` of a buffer on."""
+
+    __slots__ = ("_buffer", "_offset", "_store")
+
+    def __init__(self, store: Store, buffer: Buffer, start: int) -> None:
+        self._store, self._buffer = store, buffer
+        self._offset = start * store.element.dtype.itemsize
+
+    def open(self, window: Window) -> int:
+        return bind_window(self._store, self._buffer, self._offset, window)
+
+    def close(self, window: Window) -> None:
+        """Nothing is made aside."""
