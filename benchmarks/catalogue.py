@@ -14,6 +14,7 @@ from benchmarks import (
     inputs,
     outputs,
     pipelines,
+    processors,
     programs,
     tensors,
     video,
@@ -142,6 +143,10 @@ def cases():
         "to_layout": (partial(tensors.rearranged, method="to_layout", argument="NCHW"), usual),
         "import": (programs.importing, [NO_SIZE]),
     }
+    for family in processors.FAMILIES:
+        for source in processors.SOURCES:
+            build = partial(processors.processor, family=family, source=source)
+            found[f"{source} to the processor of {family}"] = build, ["224", "1080p"]
     for kind, suffix in {"JPEG": ".jpg", "PNG": ".png"}.items():
         name = f"texbridge grade, {programs.FILES} {kind} files"
         found[name] = partial(programs.grade, suffix=suffix), ["1080p"]

@@ -22,7 +22,8 @@ class Order(NamedTuple):
 
     The picture is cut into blocks, which are stored row after row. `axes` are those of one block,
     outermost first, as names and lengths. "y" and "x" come up to twice each, and "channel" once.
-    Along "copy", each value is repeated. Any other axis leaves room for other pictures.
+    The innermost "x" comes last, or before "channel". Along "copy", each value is repeated. Any
+    other axis leaves room for other pictures.
     """
 
     axes: tuple[tuple[str, int], ...]
@@ -103,7 +104,7 @@ class Store(NamedTuple):
     @property
     def _holds_quads(self) -> bool:
         length = self.row_length
-        if self.order and self.order.block_size != (1, 1):
+        if self.order and self.order.block_elements > self.channels:
             length = self.order.digits("x")[0][0]
         return length % 4 == 0 and (self.planar or self._is_dense)
 

@@ -1,11 +1,12 @@
-"""The inputs that well-known models were trained on. Each is a plain `Transform`."""
+"""The inputs that well-known models were trained on. Each in capitals is a plain `Transform`."""
 
 from texbridge.convert.to_tensor.options import Transform
 from texbridge.models.huggingface.families import CLIP_MEAN, CLIP_STD, IMAGENET_MEAN, IMAGENET_STD
 from texbridge.models.huggingface.loading import from_huggingface
-from texbridge.models.huggingface.processors import MODEL_INPUT, OVER_WHITE
+from texbridge.models.huggingface.processor import Processor
+from texbridge.models.huggingface.transforms import MODEL_INPUT, OVER_WHITE
 
-__all__ = ["CLIP", "DETR", "IMAGENET", "VIT", "YOLO", "from_huggingface"]
+__all__ = ["CLIP", "DETR", "IMAGENET", "VIT", "YOLO", "Processor", "from_huggingface"]
 
 _MODEL_INPUT = Transform(**MODEL_INPUT)
 _IMAGENET_VALUES = _MODEL_INPUT.replace(mean=IMAGENET_MEAN, std=IMAGENET_STD)

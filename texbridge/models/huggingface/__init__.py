@@ -1,1 +1,1 @@
-"""Turning the configs of Hugging Face and timm models into a `Transform`."""
+"""Preparing pictures as the configs of Hugging Face and timm models say."""

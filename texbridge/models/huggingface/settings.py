@@ -10,6 +10,8 @@ from texbridge.geometry.arithmetic import Size
 
 Colour = tuple[float, ...]
 
+_MOST_COUNT = 256
+
 
 class Settings(dict[str, Any]):
     """A config's settings over its family's defaults. Each error names the setting at fault."""
@@ -30,6 +32,12 @@ class Settings(dict[str, Any]):
 
     def pixels(self, key: str) -> int:
         return self._length(key, self.get(key))
+
+    def count(self, key: str) -> int:
+        """Read a number of tiles, frames or patches a side."""
+        if (count := self.pixels(key)) > _MOST_COUNT:
+            raise self.refusal(key, f"expected at most {_MOST_COUNT}")
+        return count
 
     def _length(self, key: str, value: Any) -> int:
         # Some JSON writers spell 224 as 224.0.
@@ -62,6 +70,18 @@ class Settings(dict[str, Any]):
     def size(self, key: str) -> Size:
         sides = self.sides(key, ["height width"])
         return sides["width"], sides["height"]
+
+    def listed_sizes(self, key: str) -> list[Size]:
+        """Read a list of [height, width]."""
+        pairs = self.get(key)
+        is_list = isinstance(pairs, list | tuple) and len(pairs) > 0
+        if not (
+            is_list and all(isinstance(each, list | tuple) and len(each) == 2 for each in self[key])
+        ):
+            raise self.refusal(key, "expected a list of [height, width]")
+        return [
+            (self._length(key, width), self._length(key, height)) for height, width in self[key]
+        ]
 
     def colour(self, key: str, channels: int = 3) -> Colour:
         """Read one number, or one for each channel."""

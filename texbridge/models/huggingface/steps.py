@@ -108,6 +108,51 @@ def pixtral_patch(settings: Settings) -> int:
     return width
 
 
+def tile_size(settings: Settings) -> Size:
+    sides = settings.resize_sides(["height width"])
+    return sides["width"], sides["height"]
+
+
+def idefics_tile(settings: Settings) -> Size:
+    side = settings.sides("max_image_size", ["longest_edge"])["longest_edge"]
+    return side, side
+
+
+def llava_tile(settings: Settings) -> Size:
+    """Tiles are resized and cropped as pictures are, which must leave a whole one as it is."""
+    sides = set(settings.resize_sides(["shortest_edge", "height width"]).values())
+    if settings["crop_size"] is not None:
+        sides |= set(settings.size("crop_size"))
+    if len(sides) > 1:
+        raise settings.refusal("size", "expected a square, and the same as crop_size")
+    return max(sides), max(sides)
+
+
+def gemma4_patches(settings: Settings) -> int:
+    return settings.pixels("max_soft_tokens") * settings.count("pooling_kernel_size") ** 2
+
+
+def bytes_unless_scaled(settings: Settings) -> str:
+    """Return the result's dtype."""
+    return "float32" if settings.is_on("do_rescale") or settings.is_on("do_normalize") else "uint8"
+
+
+def always_floats(_: Settings) -> str:
+    return "float32"
+
+
+def llama4_dtype(settings: Settings) -> str:
+    """The reference rounds each step to bfloat16, which loses levels at other values than these."""
+    if not (settings.is_on("do_rescale") and settings.is_on("do_normalize")):
+        return bytes_unless_scaled(settings)
+    for key in ("image_mean", "image_std"):
+        if settings.colour(key) != (0.5,) * 3:
+            raise settings.refusal(key, "in bfloat16, only 0.5 can")
+    if abs(settings.gain() - 1) > 1e-6:
+        raise settings.refusal("rescale_factor", "in bfloat16, only 1/255 can")
+    return "bfloat16"
+
+
 # Each function below restates a family's own settings as the common ones.
 
 
@@ -181,3 +226,24 @@ def restate_efficientnet(settings: Settings) -> dict[str, Any]:
         "image_mean": [each + offset for each in mean],
         "image_std": [each**divisions for each in std],
     }
+
+
+def restate_pixel_budget(settings: Settings) -> dict[str, Any]:
+    """`min_pixels` and `max_pixels` take the place of the edges in `size`."""
+    names = {"min_pixels": "shortest_edge", "max_pixels": "longest_edge"}
+    given = [name for name in names if settings.get(name) is not None]
+    if not (given and isinstance(settings["size"], Mapping)):
+        return {}
+    size = {name: side for name, side in settings["size"].items() if name not in given}
+    size |= {names[name]: settings.pixels(name) for name in given}
+    return {"size": size} | dict.fromkeys(names)
+
+
+def restate_vjepa2(settings: Settings) -> dict[str, Any]:
+    return {"size": {"shortest_edge": int(settings.size("crop_size")[1] * 256 / 224)}}
+
+
+def restate_gemma4(settings: Settings) -> dict[str, Any]:
+    if settings["resample"] == 0:
+        raise settings.refusal("resample", "this processor's nearest filter shifts the picture")
+    return {}

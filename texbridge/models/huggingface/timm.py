@@ -5,8 +5,8 @@ from typing import Any
 
 from texbridge.convert.to_tensor.options import Transform
 from texbridge.models.huggingface.families import IMAGENET_MEAN, IMAGENET_STD
-from texbridge.models.huggingface.processors import MODEL_INPUT
 from texbridge.models.huggingface.settings import Settings
+from texbridge.models.huggingface.transforms import MODEL_INPUT
 
 _DEFAULTS = {
     "input_size": (3, 224, 224),

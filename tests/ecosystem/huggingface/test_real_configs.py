@@ -1,19 +1,18 @@
-"""The ways to hand `from_huggingface` a config, and the configs that it refuses."""
+"""Configs as transformers, timm and the Hub give them."""
 
+import functools
 import json
 import sys
 
 import huggingface_hub
 import pytest
 import transformers
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 from timm.data import create_transform, resolve_data_config
 
 import texbridge as tb
 from support.references import assert_like_processor, assert_model_exact, harsh_picture
-from texbridge.models.huggingface.families import BORROWERS, COMMON_DEFAULTS, FAMILIES
+from texbridge.models.huggingface.families import BORROWERS, FAMILIES
 from texbridge.models.presets import from_huggingface
 
 PICTURES = [Image.fromarray(harsh_picture(size)) for size in [(333, 517), (1001, 251), (37, 30)]]
@@ -67,78 +66,12 @@ def test_nulls_older_spellings_and_published_settings(ctx, tuning, name, setting
         assert_like_processor(picture, from_huggingface(named(name, **settings)), processor)
 
 
-@pytest.mark.parametrize(
-    ("config", "cause"),
-    [
-        (named("ViT", do_flip_channel_order=True), "do_flip_channel_order"),
-        (named("ViT", auto_map={"AutoImageProcessor": "mine.Mine"}), "auto_map"),
-        (named("ViT", resample=5), "resample"),
-        (named("ViT", resample=None), "resample"),
-        (named("ViT", size={"min_pixels": 9, "max_pixels": 99}), "size"),
-        (named("ViT", size=22.5), "size=22.5"),
-        (named("ViT", image_mean=[1, 2]), "image_mean"),
-        (named("ViT", image_std=0), "image_std"),
-        (named("ViT", do_resize="yes"), "do_resize"),
-        (named("CLIP", use_square_size=True), "use_square_size"),
-        (named("CLIP", do_pad=True, pad_size=300), "do_pad.*do_center_crop"),
-        (named("Detr", size=800, max_size=700), "size=800"),
-        (named("Swin2SR", pad_size=8, size_divisor=16), "pad_size.*size_divisor"),
-        (named("Gemma3", do_pan_and_scan=True), "do_pan_and_scan"),
-        (named("Qwen2VL"), "Qwen2VL"),
-        ({"hidden_size": 768}, "image_processor_type"),
-        ({"model_type": "vit", "hidden_size": 768}, "model's config.json"),
-        ({"size": 384, "image_mean": [0.48, 0.46, 0.41]}, "image_processor_type"),
-        ({"pretrained_cfg": {"input_size": [6, 8, 8]}}, "input_size"),
-        ({"pretrained_cfg": {"interpolation": "box"}}, "interpolation"),
-        ({"pretrained_cfg": {"crop_mode": "rrc"}}, "crop_mode"),
-        (7, "got a int|got int"),
-        (transformers.ViTImageProcessor, "processor object"),
-    ],
-)
-def test_refusals_name_their_cause(config, cause):
-    with pytest.raises(tb.TexbridgeError, match=cause):
-        from_huggingface(config)
-
-
 @pytest.mark.parametrize("name", sorted(set(FAMILIES) - {"ViT"}))
 def test_a_config_without_a_name_is_not_read_as_vits(name):
     config = getattr(transformers, f"{name}ImageProcessor")().to_dict()
     del config["image_processor_type"]
     with pytest.raises(ValueError, match="no image_processor_type"):
         from_huggingface(config)
-
-
-JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=2),
-    lambda inner: (
-        st.lists(inner, max_size=3)
-        | st.dictionaries(st.sampled_from(["height", "width", "shortest_edge"]), inner)
-    ),
-    max_leaves=4,
-)
-
-
-@pytest.mark.parametrize("name", sorted(FAMILIES))
-@given(data=st.data())
-def test_any_value_gives_a_transform_or_a_clear_error(name, data):
-    row = FAMILIES[name]
-    keys = sorted({*COMMON_DEFAULTS, *row.defaults, *row.requires, *row.aliases})
-    settings = data.draw(st.dictionaries(st.sampled_from(keys), JSON, min_size=1, max_size=2))
-    try:
-        size = from_huggingface(named(name, **settings)).mapping((64, 48)).size
-    except tb.TexbridgeError:
-        return
-    assert min(size) >= 1
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_config_files_and_folders(tmp_path, encoding):
-    path = tmp_path / "preprocessor_config.json"
-    path.write_text('{"size": 32.0,\r\n "image_mean": [0.5, 0.5, 0.5]}', encoding)
-    assert from_huggingface(tmp_path).size == (32, 32)
-    path.write_text('{"size": 32,\n}', encoding)
-    with pytest.raises(ValueError, match=r"preprocessor_config\.json is not JSON.*line"):
-        from_huggingface(path)
 
 
 def test_a_folder_is_read_in_the_order_of_transformers(tmp_path):
@@ -171,16 +104,25 @@ def test_a_whole_processor_and_one_that_was_changed():
 
 
 @pytest.mark.parametrize(
-    "model",
-    ["google/vit-base-patch16-224", "facebook/dinov2-small", "timm/resnet18.a1_in1k"],
+    ("model", "revision"),
+    [
+        ("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"),
+        ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
+        ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
+    ],
 )
-def test_hub_names(ctx, rows_first, model):
-    processor = transformers.AutoImageProcessor.from_pretrained(model)
+def test_hub_names(ctx, rows_first, monkeypatch, model, revision):
+    processor = transformers.AutoImageProcessor.from_pretrained(model, revision=revision)
+    pinned = functools.partial(huggingface_hub.hf_hub_download, revision=revision)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", pinned)
     transform = from_huggingface(model)
     assert transform == from_huggingface(processor)
     for picture in PICTURES:
         expected = processor(picture, return_tensors="pt")["pixel_values"].numpy()
         assert_model_exact(tb.to_tensor(picture, transform).numpy(), expected, transform)
+        for config in (model, processor):
+            result = tb.presets.Processor(config)(picture, return_tensors="np")
+            assert_model_exact(result.pixel_values, expected, transform)
 
 
 def test_names_that_the_hub_cannot_answer(monkeypatch, tmp_path):
