@@ -43,7 +43,7 @@ _METHOD = (
 def _run_tests(paths, seconds):
     """Return whether the tests passed, and the end of their output."""
     workers = str(min(os.cpu_count(), 16))
-    command = [sys.executable, "-m", "pytest", "-q", "--tb=short", "-n", workers, *paths]
+    command = [sys.executable, "-m", "pytest", "-q", "--all", "--tb=short", "-n", workers, *paths]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=ROOT, process_group=0, **pipes) as pytest:
         try:

@@ -3,12 +3,15 @@
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 opengl_packages=(libegl1 libgl1 libgl1-mesa-dri)
-test_packages=(
-  git glslang-tools libglx-mesa0 spirv-tools xdotool xvfb
+test_packages=(fonts-dejavu-core glslang-tools libglx-mesa0 spirv-tools xdotool xvfb)
+ecosystem_packages=(
+  git
   # Qt needs these to open a window.
   libdbus-1-3 libfontconfig1 libglib2.0-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 libxcb-keysyms1
   libxcb-randr0 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libxkbcommon-x11-0
 )
+venv=$root/.venv
+constraints=$root/constraints.txt
 
 fail() {
   printf '%s\n' "$@" >&2
@@ -42,7 +45,7 @@ install_packages() {
     apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}"
 }
 
-# Make .venv from the Python that PYTHON names, or else from python3.
+# Make the environment from the Python that PYTHON names, or else from python3.
 create_venv() {
   local python=${PYTHON:-python3}
   if [ -z "${PYTHON:-}" ] && ! command -v python3 >/dev/null; then
@@ -55,29 +58,38 @@ create_venv() {
   # Debian keeps the part of Python that puts pip into a venv in a package of its own.
   "$python" -c 'import ensurepip' 2>/dev/null ||
     install_packages "$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
-  "$python" -m venv --clear "$root/.venv"
+  "$python" -m venv --clear "$venv"
 }
 
-# Activate .venv, with texbridge and the named extra installed in it.
+install_with_pip() {
+  python -m pip install --no-compile --constraint "$constraints" "$@"
+}
+
+# Activate the environment, with texbridge and the named extra installed in it.
 activate_with() {
-  local installed=$root/.venv/installed-$1.toml
-  [ -x "$root/.venv/bin/pip" ] || create_venv
-  export VIRTUAL_ENV=$root/.venv PATH=$root/.venv/bin:$PATH
-  if ! cmp --silent "$root/pyproject.toml" "$installed"; then
-    python -m pip install --no-compile --editable "${root}[$1]"
-    cp "$root/pyproject.toml" "$installed"
+  local installed=$venv/installed-$1.txt
+  [ -x "$venv/bin/pip" ] || create_venv
+  export VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
+  if ! cat "$root/pyproject.toml" "$constraints" | cmp --silent - "$installed"; then
+    install_with_pip --editable "${root}[$1]"
+    cat "$root/pyproject.toml" "$constraints" >"$installed"
   fi
 }
 
 set_up_demo() {
+  constraints=/dev/null # The demo gets what a user's own install would.
   activate_with samples
   install_packages "${opengl_packages[@]}"
 }
 
-set_up_tests() {
+set_up_core_tests() {
+  activate_with test
+  install_packages "${opengl_packages[@]}" "${test_packages[@]}"
+}
+
+set_up_all_tests() {
   activate_with dev
   # pyrender works with a current PyOpenGL, but pins one that is too old for MuJoCo.
-  compgen -G "$root/.venv/lib/*/site-packages/pyrender" >/dev/null ||
-    python -m pip install --no-compile --no-deps pyrender
-  install_packages "${opengl_packages[@]}" "${test_packages[@]}"
+  compgen -G "$venv/lib/*/site-packages/pyrender" >/dev/null || install_with_pip --no-deps pyrender
+  install_packages "${opengl_packages[@]}" "${test_packages[@]}" "${ecosystem_packages[@]}"
 }

@@ -1,4 +1,5 @@
 import dataclasses
+import importlib
 import os
 from pathlib import Path
 
@@ -7,19 +8,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import texbridge as tb
+from support.core_suite import core_of
 from support.shaders.recording import record_variants
 from texbridge.gl.context import current_device
 from texbridge.gl.tuning import GPU, SOFTWARE
 
-settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=40,
-    suppress_health_check=list(HealthCheck),
-)
-settings.load_profile("seeded")
+ECOSYSTEM = Path(__file__).with_name("ecosystem")
 
 
 @pytest.fixture(scope="session")
@@ -29,6 +23,18 @@ def data():
     if not folder:
         pytest.skip("TEXBRIDGE_TEST_DATA does not name the folder of outside test files")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    """PyTorch. A test that names it runs only with --all."""
+    return importlib.import_module("torch")
+
+
+@pytest.fixture(params=["numpy", pytest.param("torch", marks=pytest.mark.ecosystem)])
+def foreign(request):
+    """A function that turns an array into one library's, and then into the other's."""
+    return importlib.import_module(request.param).asarray
 
 
 @pytest.fixture
@@ -61,7 +67,39 @@ TUNINGS = {
 }
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="run every case, and the ecosystem tests")
+
+
+def pytest_ignore_collect(collection_path, config):
+    if collection_path == ECOSYSTEM and not config.getoption("--all"):
+        return True
+    return None
+
+
+@pytest.hookimpl(tryfirst=True)  # The marks must be there before -m reads them.
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if ECOSYSTEM in item.path.parents or "torch" in item.fixturenames:
+            item.add_marker("ecosystem")
+    if not config.getoption("--all"):
+        core = core_of(items)
+        config.hook.pytest_deselected(items=list(set(items) - set(core)))
+        items[:] = core
+
+
 def pytest_configure(config):
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=40 if config.getoption("--all") else 10,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.load_profile("seeded")
+    config.addinivalue_line("markers", "sweep: without --all, only a few of its cases run")
+    config.addinivalue_line("markers", "ecosystem: the test runs only with --all")
     config.addinivalue_line("markers", "one_tuning: the test chooses its tuning, or needs none")
     if folder := os.environ.get("TEXBRIDGE_VARIANTS"):  # for scripts/check-shaders
         record_variants(folder)

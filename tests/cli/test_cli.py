@@ -7,7 +7,6 @@ import threading
 from pathlib import Path
 
 import cmap
-import huggingface_hub
 import numpy as np
 import OpenEXR
 import pytest
@@ -84,7 +83,10 @@ def test_a_preset_goes_there_and_back(texbridge):
     np.testing.assert_array_equal(load("back.png"), picture[16:240, 16:240])
 
 
+@pytest.mark.ecosystem
 def test_a_preset_may_be_a_hub_name_or_a_folder(texbridge, monkeypatch):
+    import huggingface_hub
+
     def download(model, name):
         assert model == "some/model"
         if not Path("stored", name).exists():

@@ -45,6 +45,7 @@ main()
         "view big.npy --headless --screenshot a.png --overwrite",
     ],
 )
+@pytest.mark.sweep
 def test_a_full_disk_is_noticed_and_leaves_the_old_file(texbridge, line):
     save("big.png", noise((30, 30, 3)))
     np.save("big.npy", noise((30, 30, 3)))

@@ -67,20 +67,28 @@ def test_real_clf_and_ctf_files(ctx, data):
         assert_follows(tb.Lut.load(path), ocio_colours(path, COLOURS), path.name, 1e-4)
 
 
-@pytest.mark.parametrize("config", [STUDIO, STUDIO_ACES_1], ids=["ACES 2", "ACES 1"])
-def test_the_built_in_views(ctx, config):
-    for display in config.getDisplays():
-        for view in config.getViews(display):
-            processor = config.getProcessor("ACEScg", display, view, ocio.TRANSFORM_DIR_FORWARD)
-            assert_processor(processor, f"{display}, {view}")
+VIEWS = [
+    pytest.param(config, display, view, id=f"{name}, {display}, {view}")
+    for name, config in {"ACES 2": STUDIO, "ACES 1": STUDIO_ACES_1}.items()
+    for display in config.getDisplays()
+    for view in config.getViews(display)
+]
+CAMERAS = [each.getName() for each in STUDIO.getColorSpaces() if "Input" in each.getFamily()]
 
 
-def test_the_built_in_cameras_both_ways(ctx):
-    cameras = [each.getName() for each in STUDIO.getColorSpaces() if "Input" in each.getFamily()]
-    assert len(cameras) > 20
-    for camera in cameras:
-        assert_processor(STUDIO.getProcessor(camera, "ACEScg"), f"from {camera}")
-        assert_processor(STUDIO.getProcessor("ACEScg", camera), f"to {camera}")
+@pytest.mark.sweep
+@pytest.mark.parametrize(("config", "display", "view"), VIEWS)
+def test_the_built_in_views(ctx, config, display, view):
+    processor = config.getProcessor("ACEScg", display, view, ocio.TRANSFORM_DIR_FORWARD)
+    assert_processor(processor, f"{display}, {view}")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("camera", CAMERAS)
+def test_the_built_in_cameras_both_ways(ctx, camera):
+    assert len(CAMERAS) > 20
+    assert_processor(STUDIO.getProcessor(camera, "ACEScg"), f"from {camera}")
+    assert_processor(STUDIO.getProcessor("ACEScg", camera), f"to {camera}")
 
 
 def test_a_cameras_mid_grey(ctx, tmp_path):

@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from skimage.transform import resize as skimage_resize
@@ -58,7 +57,7 @@ def test_a_letterbox_in_multiples_only_loses_padding(width, height, multiple):
 @pytest.mark.parametrize(
     ("source", "size"), [((31, 9), (8, 20)), ((5, 1), (1, 4)), ((2, 40), (37, 3))]
 )
-def test_aligned_corners_are_pytorchs(ctx, source, size, mode):
+def test_aligned_corners_are_pytorchs(ctx, torch, source, size, mode):
     picture = noise(source[::-1], np.float32)
     expected = torch.nn.functional.interpolate(
         torch.tensor(picture)[None, None], size[::-1], mode=mode, align_corners=True
@@ -103,7 +102,7 @@ def test_donuts_two_resizes(ctx, source):
 
 
 @pytest.mark.parametrize("flip", [None, "both"])
-def test_float32_nearest_breaks_ties_as_pytorch_does(ctx, flip):
+def test_float32_nearest_breaks_ties_as_pytorch_does(ctx, torch, flip):
     differing = 0
     # On smaller pictures, PyTorch's own answer depends on whether the CPU fuses multiply and add.
     for side in range(8, 200, 2):

@@ -13,13 +13,11 @@ CHW = noise((1, 3, 20, 24))
 HWC = CHW[0].transpose(1, 2, 0)
 
 
-def test_a_channel_first_output_is_shown_as_one(ctx):
-    import torch
-
+def test_a_channel_first_output_is_shown_as_one(ctx, foreign):
     screen = ctx.simple_framebuffer((24, 20))
     screen.use()
     mapping = tb.Transform().mapping((24, 20))
-    for output in (CHW, CHW[0], torch.from_numpy(CHW), HWC.copy().transpose(2, 0, 1)):
+    for output in (CHW, CHW[0], foreign(CHW), HWC.copy().transpose(2, 0, 1)):
         np.testing.assert_array_equal(tb.to_image(output), HWC)
         np.testing.assert_array_equal(tb.to_image(output, mapping=mapping), HWC)
         np.testing.assert_array_equal(tb.to_tensor(output, dtype="uint8").numpy()[0], HWC)

@@ -158,6 +158,7 @@ def test_no_doubles_and_no_software_tricks_reach_a_gpu(ctx, gpu_variants):
 
 
 @pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "float64"])
+@pytest.mark.sweep
 def test_wide_numbers_need_no_doubles(ctx, gpu_variants, dtype):
     values = np.zeros((8, 8, 3), dtype)
     for options in ({}, {"scale": 3}, {"size": (3, 3)}, {"scale": 3, "dtype": dtype}):

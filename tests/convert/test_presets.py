@@ -3,7 +3,6 @@
 import cv2
 import numpy as np
 import pytest
-import transformers
 from PIL import Image
 
 import texbridge as tb
@@ -90,10 +89,13 @@ def test_yolo_in_multiples_of_32_is_ultralytics_rect(ctx, source, size, content)
     assert_model_exact(result, expected.transpose(2, 0, 1) / 255, rect)
 
 
+@pytest.mark.ecosystem
 @pytest.mark.parametrize(
     ("name", "processor"), [("VIT", "ViT"), ("CLIP", "CLIP"), ("DETR", "Detr")]
 )
 def test_presets_equal_their_processors_on_cut_outs_too(ctx, name, processor):
+    import transformers
+
     preset = getattr(presets, name)
     processor = getattr(transformers, f"{processor}ImageProcessor")()
     for picture in [*(Image.fromarray(harsh_picture(size)) for size in SIZES), *cut_outs()]:

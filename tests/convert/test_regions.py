@@ -20,12 +20,10 @@ def crop(**options):
     return result
 
 
-def test_an_array_of_regions_equals_a_list(tuning):
-    import torch
-
+def test_an_array_of_regions_equals_a_list(tuning, foreign):
     rows = np.array([[3.5, 2, 20, 30, 0], [30, 10, 9, 9, 40], [-5, 30, 50, 20, 0]])
     listed = crop(roi=[tb.Roi(*row) for row in rows], size=(7, 6))
-    for same in (rows, rows.tolist(), torch.from_numpy(rows), rows.astype("f4")):
+    for same in (rows, rows.tolist(), foreign(rows), tb.Tensor(rows), rows.astype("f4")):
         assert_close(crop(roi=same, size=(7, 6)), listed)
     assert_close(crop(roi=rows[::2, :4], size=(7, 6)), listed[::2], 1e-5)
     assert_close(crop(roi=rows[1], size=(7, 6)), listed[1:2], 1e-5)

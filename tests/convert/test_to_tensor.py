@@ -201,9 +201,7 @@ def test_sixteen_bit_grey_does_not_clip(ctx, tmp_path):
     assert_close(tb.to_tensor(tmp_path / "grey.png").numpy().ravel(), [0, 0.0039, 0.5, 1], 1e-4)
 
 
-def test_every_kind_of_source_in_one_batch(ctx, tuning, tmp_path):
-    import torch
-
+def test_every_kind_of_source_in_one_batch(ctx, tuning, tmp_path, foreign):
     picture = noise((5, 7, 3))
     Image.fromarray(picture).save(tmp_path / "p.png")
     drawn = ctx.framebuffer(ctx.renderbuffer((7, 5)))
@@ -217,7 +215,7 @@ def test_every_kind_of_source_in_one_batch(ctx, tuning, tmp_path):
         Image.fromarray(picture),
         np.asfortranarray(picture),
         (picture / 255).astype(">f8"),
-        torch.from_numpy(picture),
+        foreign(picture),
         tb.Tensor(picture.transpose(2, 0, 1), layout="NCHW"),
         tmp_path / "p.png",
         str(tmp_path / "p.png"),

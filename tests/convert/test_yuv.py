@@ -2,6 +2,7 @@
 
 import asyncio
 import pickle
+from importlib import import_module
 
 import cv2
 import numpy as np
@@ -116,11 +117,12 @@ def as_texture(ctx, plane, channels=1):
     return ctx.texture((plane.shape[1] // channels, len(plane)), channels, plane, dtype=dtype)
 
 
-@pytest.mark.parametrize("format", ["nv12", "p010le"])
-@pytest.mark.parametrize("where", ["textures", "tensors", "one tensor", "mixed", "torch"])
-def test_planes_that_are_elsewhere(ctx, format, where):
-    import torch
+TORCH = pytest.param("torch", marks=pytest.mark.ecosystem)
 
+
+@pytest.mark.parametrize("format", ["nv12", "p010le"])
+@pytest.mark.parametrize("where", ["textures", "tensors", "one tensor", "mixed", TORCH])
+def test_planes_that_are_elsewhere(ctx, format, where):
     codes = random_codes(format, (13, 7))
     y, uv = pack(format, *codes)
     data = {
@@ -128,7 +130,7 @@ def test_planes_that_are_elsewhere(ctx, format, where):
         "tensors": lambda: [tb.Tensor(y), tb.Tensor(uv.reshape(4, 7, 2))],
         "one tensor": lambda: tb.Tensor(np.concatenate([y.ravel(), uv.ravel()])),
         "mixed": lambda: [y.tobytes(), as_texture(ctx, uv, 2)],
-        "torch": lambda: [torch.from_numpy(y), torch.from_numpy(uv)],
+        "torch": lambda: list(map(import_module("torch").from_numpy, (y, uv))),
     }[where]()
     frame = tb.Yuv(data, (13, 7), format)
     assert_allclose(rgb(frame), decode(format, *codes), 0, CLOSE)

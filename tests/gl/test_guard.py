@@ -19,6 +19,7 @@ PICTURE = noise((6, 8, 4))
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("source", ["texture", "renderbuffer"])
 @pytest.mark.parametrize("direct", [True, False], ids=["direct state access", "binding"])
+@pytest.mark.sweep
 def test_an_interrupt_at_any_line_leaves_the_host_whole(ctx, device, monkeypatch, source, direct):
     monkeypatch.setattr(device, "direct_state_access", direct and device.direct_state_access)
     picture, target = texture_of(ctx, PICTURE), ctx.simple_framebuffer((8, 6))

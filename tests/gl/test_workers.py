@@ -47,15 +47,15 @@ def test_threads_get_their_own_contexts_which_end_with_them(ctx, expected):
     assert tb.context() is ctx
 
 
-def test_a_dataloader_gives_the_tensors_of_one_process(expected):
-    from torch.utils.data import DataLoader
-
-    loader = DataLoader(tasks.Pictures(), 3, num_workers=2, multiprocessing_context="spawn")
+def test_a_dataloader_gives_the_tensors_of_one_process(torch, expected):
+    options = {"num_workers": 2, "multiprocessing_context": "spawn"}
+    loader = torch.utils.data.DataLoader(tasks.Pictures(), 3, **options)
     batches, pids = zip(*loader, strict=True)
     np.testing.assert_array_equal(np.concatenate([each.numpy() for each in batches]), expected)
     assert len({int(pid) for each in pids for pid in each} - {os.getpid()}) == 2
 
 
+@pytest.mark.ecosystem
 def test_dask_gives_the_tensors_of_one_process(expected):
     import psutil
     from dask.distributed import Client

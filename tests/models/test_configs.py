@@ -99,6 +99,7 @@ JSON = st.recursive(
 
 @pytest.mark.parametrize("name", sorted(FAMILIES))
 @given(data=st.data())
+@pytest.mark.sweep
 def test_any_value_gives_a_transform_or_a_clear_error(name, data):
     row = FAMILIES[name]
     keys = sorted({*COMMON_DEFAULTS, *row.defaults, *row.requires, *row.aliases})
@@ -122,6 +123,7 @@ def test_config_files_and_folders(tmp_path, encoding):
 
 @pytest.mark.parametrize(("kind", "name"), NOT_PLAIN)
 @given(data=st.data())
+@pytest.mark.sweep
 def test_any_value_gives_a_layout_or_a_clear_error(kind, name, data):
     row = (PICTURE_PROCESSORS if kind == "image" else VIDEO_PROCESSORS)[name]
     keys = st.sampled_from(sorted(defaults_of(row)))

@@ -37,6 +37,7 @@ def as_python(language, code):
     return f"__import__('subprocess').run(['bash', '-euc', {code!r}], check=True)\n"
 
 
+@pytest.mark.ecosystem
 @pytest.mark.parametrize("blocks", list(programs()))
 def test_every_code_block_runs(blocks, display, tmp_path):
     (tmp_path / "page.py").write_text("\n".join(as_python(*block) for block in blocks), "utf-8")

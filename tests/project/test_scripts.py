@@ -19,6 +19,7 @@ FAKES = {
     "echo config-files libgl1-mesa-dri",
     "python": 'echo python "$@" >>"$LOG"',
     "pip": "true",
+    "pytest": 'echo pytest "$@" "$HF_HUB_OFFLINE" >>"$LOG"',
     "texbridge": 'echo texbridge "$@" >>"$LOG"',
 }
 
@@ -34,18 +35,19 @@ def project(tmp_path):
     root = tmp_path / "a clone"
     shutil.copytree(ROOT / "scripts", root / "scripts")
     (root / "pyproject.toml").write_text("first")
+    (root / "constraints.txt").write_text("numpy==2")
     for name, body in FAKES.items():
         write_program(root / ".venv/bin" / name, body)
     return root
 
 
-def run_demo(project, *arguments, **env):
+def run(project, script, *arguments, **env):
     """Return the finished process, and the commands that the fakes received."""
     log = project / "log"
     log.write_text("")
     path = f"{project}/.venv/bin:{os.defpath}"
     done = subprocess.run(
-        [project / "scripts/demo", *arguments],
+        [project / "scripts" / script, *arguments],
         env={"PATH": path, "LOG": log, **env},
         capture_output=True,
         text=True,
@@ -54,28 +56,42 @@ def run_demo(project, *arguments, **env):
 
 
 def test_the_demo_installs_only_what_is_missing(project):
-    done, (pip, update, install, demo) = run_demo(project)
+    done, (pip, update, install, demo) = run(project, "demo")
     assert done.returncode == 0
-    assert pip.endswith(f"--editable {project}[samples]")
+    assert pip.endswith(f"--constraint /dev/null --editable {project}[samples]")
     assert update.startswith("apt-get update")
     assert [word for word in install.split() if word.startswith("lib")] == ["libgl1-mesa-dri"]
     assert demo == "texbridge demo --sample coffee"
 
 
 def test_pip_runs_again_only_once_the_dependencies_change(project):
-    run_demo(project)
-    commands = run_demo(project, "mine.jpg")[1]
+    run(project, "demo")
+    commands = run(project, "demo", "mine.jpg")[1]
     assert "pip" not in commands[0]
     assert commands[-1] == "texbridge demo mine.jpg"
     (project / "pyproject.toml").write_text("second")
-    assert "pip install" in run_demo(project)[1][0]
+    assert "pip install" in run(project, "demo")[1][0]
 
 
 def test_an_old_python_is_refused_before_anything_is_installed(project):
     (project / ".venv/bin/pip").unlink()
     write_program(project / "old", '[ "$1" = --version ] && echo Python 3.10.12')
-    done, commands = run_demo(project, PYTHON=project / "old")
+    done, commands = run(project, "demo", PYTHON=project / "old")
     assert (done.returncode, commands) == (1, [])
     assert "needs Python 3.11 or newer" in done.stderr
     assert "Python 3.10.12" in done.stderr
     assert "PYTHON=" in done.stderr
+
+
+def test_the_core_tests_get_pinned_packages_and_no_model(project):
+    pip, *_, tests = commands = run(project, "test", "-x")[1]
+    assert pip.endswith(f"--constraint {project}/constraints.txt --editable {project}[test]")
+    assert tests.endswith(" -x ") and not any("models" in each for each in commands)
+    (project / "constraints.txt").write_text("numpy==3")
+    assert "pip install" in run(project, "test")[1][0]
+
+
+def test_all_tests_run_offline_on_pinned_models(project):
+    pip, *_, models, tests = run(project, "test", "--all")[1]
+    assert pip.endswith("[dev]") and models.endswith("pinned_models.py")
+    assert tests.endswith(" --all 1")

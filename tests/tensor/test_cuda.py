@@ -80,8 +80,7 @@ def test_a_buffer_is_registered_once_and_mapped_for_each_block(cuda):
     assert steps(cuda) == [REGISTER, MAP, UNMAP, MAP, UNMAP]
 
 
-def test_the_one_liner_registers_nothing_on_a_warm_frame(cuda, monkeypatch):
-    torch = pytest.importorskip("torch")
+def test_the_one_liner_registers_nothing_on_a_warm_frame(cuda, torch, monkeypatch):
     # This PyTorch has no CUDA, so its copy on the device is played by NumPy.
     as_torch = lambda view: SimpleNamespace(to=lambda *_, copy: consume(view).copy())  # noqa: E731
     monkeypatch.setattr(torch, "from_dlpack", as_torch)
@@ -100,8 +99,7 @@ def test_every_dtype_goes_out_and_comes_back(cuda, name):
         assert_same(tb.Tensor(view), values)
 
 
-def test_pytorch_reads_our_capsule(cuda):
-    torch = pytest.importorskip("torch")
+def test_pytorch_reads_our_capsule(cuda, torch):
     with tb.Tensor([[1, 2, 3]], dtype="bfloat16").cuda() as view:
         capsule = view.__dlpack__()
         dlpack.Header.of(capsule).device_type = dlpack.CPU

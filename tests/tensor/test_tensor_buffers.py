@@ -107,6 +107,7 @@ def test_cpu_writes_inside_bind_reach_the_buffer(readonly):
 def test_the_host_cannot_free_a_bound_buffer(mode, monkeypatch):
     ctx = tb.context()
     gc.collect()
+    ctx.gc()  # Earlier tests may have left objects for it.
     monkeypatch.setattr(ctx, "gc_mode", mode)
     tensor = on_gpu([1.0, 2.0])
     with tensor.bind() as buffer:

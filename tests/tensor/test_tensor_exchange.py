@@ -22,11 +22,6 @@ from texbridge.tensor.intake import as_host_array, is_on_cuda
 pytestmark = pytest.mark.usefixtures("ctx")
 
 
-@pytest.fixture(scope="module")
-def torch():
-    return pytest.importorskip("torch")
-
-
 def address(array):
     return array.__array_interface__["data"][0]
 

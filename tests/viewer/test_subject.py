@@ -65,6 +65,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.sweep
 def test_the_picture_is_that_of_to_image(name):
     source, options = CASES[name]()
     expected = tb.to_image(source, format="rgba8", **options)

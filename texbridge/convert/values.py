@@ -10,6 +10,7 @@ from texbridge.color.colours import rgba_rows
 from texbridge.engine.params import ONES, ZEROS, ChannelValues
 from texbridge.engine.plan.blur import MOST_SIGMA
 from texbridge.errors import BadValueError, LimitError
+from texbridge.tensor.intake import is_torch
 
 # One number, one for each channel, or a row of those for each item.
 Numbers = tuple[Any, ...]
@@ -202,7 +203,7 @@ def _colour(name: str, value: Any) -> Numbers:
     colour = value
     if not isinstance(value, str):
         checks.numbers(name, value)
-        colour = np.ravel(value.tolist() if hasattr(value, "detach") else value)
+        colour = np.ravel(value.tolist() if is_torch(value) else value)
         colour = colour.repeat(3) if len(colour) == 1 else colour
     try:
         *rgb, alpha = rgba_rows([colour])[0].tolist()

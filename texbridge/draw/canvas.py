@@ -24,7 +24,7 @@ from texbridge.geometry.mapping import Mapping, Mappings
 from texbridge.geometry.points import projected
 from texbridge.gl import barriers, framebuffers, textures
 from texbridge.gl import constants as GL
-from texbridge.gl.buffer import _RAW_FORMATS, Buffer, check_size
+from texbridge.gl.buffer import RAW_FORMATS, Buffer, check_size
 from texbridge.gl.device import Device
 from texbridge.gl.framebuffers import Surface
 from texbridge.gl.kernel import Uniforms, compiled
@@ -124,12 +124,12 @@ class Canvas:
             device.barrier(GL.PIXEL_BUFFER_BARRIER_BIT | GL.SHADER_IMAGE_ACCESS_BARRIER_BIT)
         sink.finish()
         if isinstance(place, Surface):
-            framebuffers._blit(device, *reversed(self._parts(place, texture, area)))
+            framebuffers.blit(device, *reversed(self._parts(place, texture, area)))
 
     def _copy_surface(self, surface: Surface, area: Area) -> Texture:
         """Return a plain texture of the surface's size, in which the area has its pixels."""
         texture = framebuffers.resolve(self.device, "target", surface, filled=False)
-        framebuffers._blit(self.device, *self._parts(surface, texture, area))
+        framebuffers.blit(self.device, *self._parts(surface, texture, area))
         return texture
 
     def _parts(self, surface: Surface, texture: Texture, area: Area) -> list[Surface]:
@@ -232,4 +232,4 @@ def _variant(store: Store, shapes: Defines, shape_texels: int, tuning: Tuning) -
 
 
 def _raw_format(store: Store) -> str:
-    return _RAW_FORMATS[store.row_bytes // store.row_length]
+    return RAW_FORMATS[store.row_bytes // store.row_length]

@@ -56,10 +56,8 @@ def framing_of(keywords: Any, own: tuple[str, ...]) -> Framing:
 
 def numbers_of(values: Any) -> np.ndarray:
     """Return coordinates or the like as float64, from wherever they are."""
-    if type(values) is not np.ndarray:
-        if intake.is_on_cuda(values) and not intake.is_torch(values):
-            values = Tensor(values)
-        values = values.numpy() if isinstance(values, Tensor) else values
+    if type(values) is not np.ndarray and intake.is_on_cuda(values) and not intake.is_torch(values):
+        values = Tensor(values)
     return as_numbers(values)
 
 

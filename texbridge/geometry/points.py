@@ -11,8 +11,10 @@ CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 
 
 def as_numbers(values: Any) -> np.ndarray:
+    """PyTorch's tensors come as lists, since NumPy cannot read them on a GPU or with gradients."""
     try:
-        return np.asarray(values.tolist() if hasattr(values, "detach") else values, np.float64)
+        is_torch = hasattr(values, "requires_grad")
+        return np.asarray(values.tolist() if is_torch else values, np.float64)
     except (TypeError, ValueError) as error:
         raise BadValueError(f"The coordinates are not an array of numbers: {error}") from None
 

@@ -15,7 +15,7 @@ from texbridge.gl.pool import MAX_BYTES, round_up
 
 __all__ = ["MAX_BYTES", "TEXEL_BYTES", "Buffer", "check_size", "largest_range", "round_up"]
 
-_RAW_FORMATS = {1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}
+RAW_FORMATS = {1: "r8ui", 2: "r16ui", 4: "r32ui", 8: "rg32ui", 16: "rgba32ui"}
 # Drivers queue a write this small with their other commands, which beats staging it ourselves.
 # Vulkan draws the same line for vkCmdUpdateBuffer.
 _MOST_INLINE_BYTES = 65536
@@ -77,7 +77,7 @@ class Buffer(BufferObject):
 
     def fill(self, pattern: bytes, nbytes: int, offset: int = 0) -> None:
         """Repeat a pattern of 1, 2, 4, 8 or 16 bytes. The range must be a multiple of it."""
-        gl, element = self._gl, FORMATS[_RAW_FORMATS[len(pattern)]]
+        gl, element = self._gl, FORMATS[RAW_FORMATS[len(pattern)]]
         with self.device.guard as state:
             if any(pattern):
                 state.unpack_from(0)  # Mesa applies the host's unpack state to the pattern.
@@ -134,7 +134,7 @@ class Buffer(BufferObject):
     def bind_elements(self, unit: int, offset: int, nbytes: int, element_bytes: int) -> int:
         """Like `bind_range`, but as a `uimageBuffer`, which can store less than a word."""
         lead, start, size = self._aligned(offset, nbytes)
-        state, internal = self.device.guard, FORMATS[_RAW_FORMATS[element_bytes]].internal
+        state, internal = self.device.guard, FORMATS[RAW_FORMATS[element_bytes]].internal
         self._image = self._image or self._new_texture()
         state.bind_texture(api.SPARE_UNIT, GL.TEXTURE_BUFFER, self._image)
         state.gl.TexBufferRange(GL.TEXTURE_BUFFER, internal, self.name, start, size)

@@ -293,7 +293,7 @@ def _switch_off(device: Device, switch: int) -> None:
         device.guard.disable(switch)
 
 
-def _blit(device: Device, source: Surface, target: Surface) -> None:
+def blit(device: Device, source: Surface, target: Surface) -> None:
     gl = device.gl
     device.guard.disable_scissor()
     _switch_off(device, GL.FRAMEBUFFER_SRGB)
@@ -340,10 +340,10 @@ def resolve(device: Device, purpose: str, surface: Surface, *, filled: bool) -> 
     """Return a plain texture like the surface; if `filled`, with its pixels, samples averaged."""
     texture = textures.scratch_texture(device, purpose, surface.size, surface.format)
     if filled:
-        _blit(device, surface, of_texture(device, texture))
+        blit(device, surface, of_texture(device, texture))
     return texture
 
 
 def replace(device: Device, surface: Surface, texture: Texture) -> None:
     """Copy the pixels of a texture from `resolve` back to its surface."""
-    _blit(device, of_texture(device, texture), surface)
+    blit(device, of_texture(device, texture), surface)

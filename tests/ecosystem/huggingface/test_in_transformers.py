@@ -25,7 +25,7 @@ from support.processors import (
 from support.references import cut_outs
 from texbridge.models.presets import Processor
 
-SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct", "d039ab0d4b9311b617e8ffec1d06c8464364aeb3"
+SMOLVLM = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PICTURES = [picture((413, 150)), picture((96, 350))]
 TOKENS = {
     "image_token": "<image>", "video_token": "<video>", "audio_token": "<audio>",
@@ -124,7 +124,7 @@ def test_a_prompt_with_a_video(ctx, model, videos, has_times):
 
 
 def test_a_published_processor_with_its_chat_template(ctx):
-    whole = transformers.AutoProcessor.from_pretrained(SMOLVLM[0], revision=SMOLVLM[1])
+    whole = transformers.AutoProcessor.from_pretrained(SMOLVLM)
     ours = copy.copy(whole)
     ours.image_processor = Processor(whole)
 

@@ -1,6 +1,5 @@
 """Configs as transformers, timm and the Hub give them."""
 
-import functools
 import json
 import sys
 
@@ -104,17 +103,10 @@ def test_a_whole_processor_and_one_that_was_changed():
 
 
 @pytest.mark.parametrize(
-    ("model", "revision"),
-    [
-        ("google/vit-base-patch16-224", "3f49326eb077187dfe1c2a2bb15fbd74e6ab91e3"),
-        ("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"),
-        ("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf"),
-    ],
+    "model", ["google/vit-base-patch16-224", "facebook/dinov2-small", "timm/resnet18.a1_in1k"]
 )
-def test_hub_names(ctx, rows_first, monkeypatch, model, revision):
-    processor = transformers.AutoImageProcessor.from_pretrained(model, revision=revision)
-    pinned = functools.partial(huggingface_hub.hf_hub_download, revision=revision)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", pinned)
+def test_hub_names(ctx, rows_first, model):
+    processor = transformers.AutoImageProcessor.from_pretrained(model)
     transform = from_huggingface(model)
     assert transform == from_huggingface(processor)
     for picture in PICTURES:

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+import torch
 
 import texbridge as tb
 from support.tensor_tools import assert_same, on_gpu, shader_add, transfers
 
-torch = pytest.importorskip("torch")
-pytest.importorskip("cuda.bindings.runtime")
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no CUDA GPU")
 
 
