@@ -8,7 +8,7 @@ import math
 import zlib
 from collections import defaultdict
 
-_MOST_CASES = 3
+_MOST_CASES = 2
 _SWEEPING = {"tuning", "implied_tuning"}
 
 

@@ -84,7 +84,6 @@ def test_observations_in_a_window(display):
             window.expect_picture(floor_id, left=20, top=height - 5)
 
 
-@pytest.mark.ecosystem
 def test_the_cluster_converts_a_folder_past_a_bad_file(tmp_path):
     (tmp_path / "in/deep").mkdir(parents=True)
     pictures = {name: noise((256, 256, 3), seed=len(name)) for name in ("a", "deep/b")}
