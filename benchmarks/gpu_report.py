@@ -17,6 +17,7 @@ from benchmarks.harness import COPY, OPENCV, OURS, READ, Trial
 from benchmarks.records import Machine
 from benchmarks.workers import ROOT, CaseError, Worker
 
+_TESTS = ["tests/ecosystem/test_cuda_hardware.py", "tests/tensor", "tests/draw", "tests/convert"]
 _TO_CUDA = "texture to VIT on CUDA"
 _SAME_SIZE = [
     *(f"texture to {kind}" for kind in ("NHWC float32", "NCHW float32", "NCHW float16")),
@@ -117,7 +118,7 @@ def main():
     add = parser.add_argument
     add("report", nargs="?", type=Path, default=Path("gpu-report.md"))
     add("--size", choices=catalogue.SIZES, default="4K")
-    add("--tests", nargs="+", default=["tests/convert", "tests/tensor"], metavar="PATH")
+    add("--tests", nargs="+", default=_TESTS, metavar="PATH")
     add("--seconds", type=float, default=280, help="the limit; the tests may take 60%% of it")
     given, start = parser.parse_args(), time.monotonic()
 

@@ -44,9 +44,8 @@ def test_figures_of_two_machines_are_not_mixed(tmp_path):
 
 
 def test_the_gpu_report_holds_tests_and_timings(tmp_path):
-    report, tests = tmp_path / "report.md", tmp_path / "test_one.py"
-    tests.write_text("def test_sum():\n    assert 1 + 1 == 2\n")
+    report, tests = tmp_path / "report.md", "tests/convert/test_tunings.py"
     python("-m", "benchmarks.gpu_report", report, "--size", 64, "--tests", tests, cwd=ROOT)
     text = report.read_text("utf-8")
-    assert "1 passed" in text
+    assert "2 passed" in text
     assert "| texture to YOLO | reading the texture once |" in text

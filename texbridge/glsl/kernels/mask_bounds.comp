@@ -20,7 +20,8 @@ bool holdsAny(uvec4 texel) {
 #else
     vec4 most = vec4(0.0);
     for (int n = 0; n < 4 / SOURCE_BYTES; n++) {
-        most = max(most, insideness(bitfieldExtract(texel, 8 * SOURCE_BYTES * n, 8 * SOURCE_BYTES)));
+        const int BITS = 8 * SOURCE_BYTES;
+        most = max(most, insideness(bitfieldExtract(texel, BITS * n, BITS)));
     }
     return most != vec4(0.0);
 #endif

@@ -41,7 +41,8 @@ void gatherStage() {
     if (isFirstStage == 0) own = progress[progressAt(at)];
     Gathered total = gatheredIn(own);
     for (int texel = stage.x / 128; 128 * texel < stage.y; texel++) {
-        uvec4 bits = regionsOver(at, texel) & bitsBelow(stage.y, texel) & ~bitsBelow(stage.x, texel);
+        uvec4 inStage = bitsBelow(stage.y, texel) & ~bitsBelow(stage.x, texel);
+        uvec4 bits = regionsOver(at, texel) & inStage;
         while (bits != uvec4(0)) {
             int index = takeRegion(bits, texel);
             Region region = regionOf(index);
@@ -64,7 +65,8 @@ void gatherStage() {
         }
     }
     vec4 totals = vec4(total.weights, total.maskedWeights, total.earlierWeights, total.heaviest);
-    progress[progressAt(at)] = Progress(total.sum, totals, own.taps, vec4(own.rest.xyz, total.clearest));
+    vec4 rest = vec4(own.rest.xyz, total.clearest);
+    progress[progressAt(at)] = Progress(total.sum, totals, own.taps, rest);
 }
 
 Quad gatherRun(ivec2 at, out vec4 coverage) {

@@ -36,7 +36,8 @@ void main() {
     vec2 centre = position.fraction - 0.5;
 #if FILTER >= GAUSSIAN
     int start = readable(region)[axis], count = readable(region)[axis + 2] - start + 1;
-    float span = spanOf(stepsOf(region))[axis], middle = float(position.base[axis] - start) + centre[axis];
+    float span = spanOf(stepsOf(region))[axis];
+    float middle = float(position.base[axis] - start) + centre[axis];
     reach = vec2(tableReach(span, count, axis));
 #endif
     ivec4 taps = tapsBetween(region, position.base, centre - reach, centre + reach);

@@ -60,7 +60,8 @@ Pixel compose(Pixel pixel, float coverage, float masked, Pixel under, ivec2 at) 
     // What is not covered becomes transparent, and a colour that is fully hidden is not kept.
     float share = coverage * masked;
     if (COLOUR_ALPHA == DATA && BLENDS != 0) pixel.a = 1.0;
-    pixel *= COLOUR_ALPHA == PREMULTIPLIED && SINK_STRAIGHT == 0 ? vec4(share) : vec4(1, 1, 1, share);
+    bool fadesColours = COLOUR_ALPHA == PREMULTIPLIED && SINK_STRAIGHT == 0;
+    pixel *= fadesColours ? vec4(share) : vec4(1, 1, 1, share);
     pixel = mix(Pixel(0.0), pixel, bvec4(share > 0.0));
 #elif COMPOSE == REPLACE && SOFT_EDGES
     pixel = blend(backdrop, 1.0 - coverage, pixel, coverage);

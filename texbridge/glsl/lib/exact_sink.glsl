@@ -20,7 +20,8 @@ uvec2 toElement(Number n) {
 // One channel's float64 from the table: its scale (0), its bias (1) or its pad (2).
 Number recorded(int which, int channel) {
     int texel = record + 4 + 2 * which;
-    uvec2 bits = uvec2(texelFetch(valueTable, texel)[channel], texelFetch(valueTable, texel + 1)[channel]);
+    uvec4 lows = texelFetch(valueTable, texel), highs = texelFetch(valueTable, texel + 1);
+    uvec2 bits = uvec2(lows[channel], highs[channel]);
     return fromFloat(bits, FLOAT64);
 }
 #define EXACT_PAD(channel) recorded(2, channel)
@@ -72,7 +73,7 @@ void finishPixel(ivec3 place, Pixel value, float coverage) {
 }
 
 void finishRun(ivec2 at, int item, Quad samples, vec4 coverage) {
-    // With a scale, the body is long. The compiler cannot unroll the loop then, and compiles it once.
+    // With a scale, the body is long. The compiler cannot unroll the loop then.
     int count = outputBox.z - at.x;
     for (int i = 0; i < (EXACT_SCALE != 0 && RUN > 1 ? min(RUN, count) : RUN); i++) {
         ivec3 place = ivec3(at - sinkCorner + ivec2(i, 0), item);

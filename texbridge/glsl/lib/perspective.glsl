@@ -38,7 +38,8 @@ Position positionOf(Region region, ivec2 at) {
     vec2 guess = floor(nearZero(whole, fraction, residual) / divisor);
     if (!(divisor > 0.0 && all(lessThan(abs(guess), vec2(FARTHEST))))) return NOWHERE;
     advance(whole, fraction, exact, -ivec2(guess));
-    return split(ivec2(guess), nearZero(whole, fraction, residual - guess * divisorResidual) / divisor);
+    vec2 remainder = nearZero(whole, fraction, residual - guess * divisorResidual);
+    return split(ivec2(guess), remainder / divisor);
 }
 
 // The output's two steps at one pixel, in source pixels.

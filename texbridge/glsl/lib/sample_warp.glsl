@@ -29,7 +29,8 @@ Sum sumTaps(Region region, ivec2 at, bool isSeen, int slice, int slices) {
     vec2 centre = position.fraction - 0.5;
     ivec4 taps = tapsBetween(region, position.base, centre - reach, centre + reach);
     // Only if the axes are the source's is a row of taps what an 8-bit resize would round.
-    bool rounds = ROUND_8BIT != 0 && vec2(axes[0].x * axes[0].y, axes[1].x * axes[1].y) == vec2(0.0);
+    vec2 slant = vec2(axes[0].x * axes[0].y, axes[1].x * axes[1].y);
+    bool rounds = ROUND_8BIT != 0 && slant == vec2(0.0);
 
     // The loops test at their end, because llvmpipe finishes a round that every lane has left.
     Sum sum = Sum(vec4(0.0), 0.0);
@@ -39,7 +40,8 @@ Sum sumTaps(Region region, ivec2 at, bool isSeen, int slice, int slices) {
         float lineWeight = 0.0;
         int x = taps.x;
         do {
-            vec2 offset = vec2(ivec2(x, y) - position.base) - centre, along = toAxes * offset * scale;
+            vec2 offset = vec2(ivec2(x, y) - position.base) - centre;
+            vec2 along = toAxes * offset * scale;
             float weight = weigh(along.xxxx, width.x).x * weigh(along.yyyy, width.y).x;
             weight *= float(all(bvec2(y <= taps.w, overlapsRegion(region, at, offset))));
             line += weighted(vec4(fetch(ivec2(x, min(y, taps.w)))), weight);

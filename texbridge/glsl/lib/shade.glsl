@@ -20,8 +20,8 @@ Pixel unweighted(Pixel pixel) {
     return TO_TENSOR != 0 && SOURCE_ONE != 0 && STATED_WHITE == 0 ? clamp(pixel, 0.0, 1.0) : pixel;
 }
 
-// Every change of colours goes here, and Shade.recolours says whether there is one. They are defined
-// on straight colours.
+// Every change of colours goes here, and Shade.recolours says whether there is one.
+// They are defined on straight colours.
 Pixel recolour(Pixel given) {
     const bool DIVIDES = ALPHA == PREMULTIPLIED && RECOLOURS != 0;
     Pixel pixel = DIVIDES ? unpremultiplied(given) : given;

@@ -20,7 +20,9 @@ Parts baseline;
 ivec4 baselineShift;  // A float64 is multiplied by this power of two, to bring it into range.
 
 Wide wideOf(Words words, int kind, int bytes) {
-    if (bytes == 8) return Wide(uvec4(words.low.xz, words.high.xz), uvec4(words.low.yw, words.high.yw));
+    if (bytes == 8) {
+        return Wide(uvec4(words.low.xz, words.high.xz), uvec4(words.low.yw, words.high.yw));
+    }
     return Wide(words.low, kind == SIGNED ? uvec4(ivec4(words.low) >> 31) : uvec4(0));
 }
 

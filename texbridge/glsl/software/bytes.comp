@@ -18,7 +18,8 @@ uint byteAt(uvec4 words[SOURCE_STRIDE], int index) {
     const int ZERO = 5, ONE = 6;
     int channel = ivec4(SWIZZLE)[index % SINK_CHANNELS];
     if (channel >= ZERO) return channel == ONE ? 255u : 0u;
-    int from = index / SINK_CHANNELS * SOURCE_STRIDE + ivec4(0, 1, 2, 3).SOURCE_SWIZZLE[channel % 4];
+    int picked = ivec4(0, 1, 2, 3).SOURCE_SWIZZLE[channel % 4];
+    int from = index / SINK_CHANNELS * SOURCE_STRIDE + picked;
     return words[from / 16][from / 4 % 4] >> 8 * (from % 4) & 255u;
 }
 
