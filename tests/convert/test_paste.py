@@ -190,8 +190,8 @@ def test_a_viewport_on_any_target(ctx, device, tuning, monkeypatch, corner, orig
     tb.to_render_texture(over, tb.to_render_texture(under, drawn), **options)
     assert_close(picture_in(drawn) / 255, expected, 1 / 255)
     with device.guard:  # as before GL 4.5
-        for feature in ("downloads_boxes", "is_direct"):
-            monkeypatch.setattr(textures.access(device), feature, False)
+        monkeypatch.setattr(textures.access(device), "downloads_boxes", False)
+    monkeypatch.setattr(device, "direct_state_access", False)
     assert_close(pasted(over[..., :3], FRAME, **options), expected[..., :3])
 
 

@@ -61,7 +61,6 @@ class _Access:
 
     def __init__(self, device: Device) -> None:
         gl = device.gl
-        self.is_direct = device.direct_state_access
         self.downloads_boxes = "GL_ARB_get_texture_sub_image" in device.ctx.extensions
         self.answers = memoryview(bytearray(_ANSWERS.size))
         self.places = [byref(c_int.from_buffer(self.answers, 4 * index)) for index in range(6)]
@@ -77,7 +76,7 @@ class _Access:
     def getters(self, device: Device, name: int, target: int) -> tuple[int, Any, Any]:
         """Return the first argument of a texture's queries, and the level's and the texture's."""
         gl = device.gl
-        if self.is_direct:
+        if device.direct_state_access:
             return name, gl.GetTextureLevelParameteriv, gl.GetTextureParameteriv
         device.guard.bind_texture(api.SPARE_UNIT, target, name)
         return target, gl.GetTexLevelParameteriv, gl.GetTexParameteriv
@@ -117,10 +116,7 @@ def inspect(device: Device, name: int, target: int) -> Texture:
     gl, known = device.gl, device.singletons[_Access]
     if not gl.IsTexture(name):
         raise StateError(device.lacks(f"texture {name}"))
-    if known.is_direct:
-        handle, get_level, get = name, gl.GetTextureLevelParameteriv, gl.GetTextureParameteriv
-    else:
-        handle, get_level, get = known.getters(device, name, target)
+    handle, get_level, get = known.getters(device, name, target)
     width, height, layers, internal, base_level, swizzle = known.places
     if target in _LAYERED:
         known.answers[:] = _UNANSWERED_LAYERED
@@ -260,7 +256,7 @@ def upload(
     gl, (x, y) = device.gl, box
     form = texture.format.in_memory.pixel_transfer
     device.guard.unpack_from(source.name, row_length)
-    if device.singletons[_Access].is_direct:
+    if device.direct_state_access:
         gl.TextureSubImage2D(texture.name, 0, x.start, y.start, len(x), len(y), *form, offset)
     else:
         device.guard.bind_texture(api.SPARE_UNIT, texture.target, texture.name)
