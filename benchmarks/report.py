@@ -149,7 +149,7 @@ def markdown(rows, machine):
 
 
 def chart(rows, renderer, path):
-    """Draw each peer's time over texbridge's, for the rows at 1080p."""
+    """Draw the time of each library's fastest way over texbridge's, for the rows at 1080p."""
     from matplotlib.figure import Figure
 
     marks = {
@@ -164,7 +164,11 @@ def chart(rows, renderer, path):
     figure = Figure((8.5, 1.4 + 0.24 * len(rows)), layout="constrained")
     axes = figure.subplots()
     for name, (marker, colour) in marks.items():
-        points = [(_ratio(row, name), y) for y, row in enumerate(rows) if name in row["results"]]
+        points = [
+            (min(_ratio(row, way) for way in row["results"] if way.startswith(name)), y)
+            for y, row in enumerate(rows)
+            if name in row["results"]
+        ]
         if points:
             axes.scatter(
                 *zip(*points, strict=True), marker=marker, color=colour, label=name, zorder=3
