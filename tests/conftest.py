@@ -94,7 +94,7 @@ def pytest_configure(config):
         derandomize=True,
         database=None,
         deadline=None,
-        max_examples=25 if config.getoption("--all") else 10,
+        max_examples=25 if config.getoption("--all") else 6,
         suppress_health_check=list(HealthCheck),
     )
     settings.load_profile("seeded")

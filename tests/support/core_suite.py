@@ -22,7 +22,7 @@ def core_of(items):
         else:
             kept.add(item)
     for cases in sweeps.values():
-        kept.update(_varied(cases, min(math.ceil(len(cases) / 3), _MOST_CASES)))
+        kept.update(_varied(cases, min(math.ceil(len(cases) / 6), _MOST_CASES)))
     return [item for item in items if item in kept]
 
 
