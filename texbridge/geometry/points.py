@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from texbridge import checks
 from texbridge.errors import BadValueError
 
 # These index a (left, top, right, bottom) box to give its corners, clockwise from the top left.
@@ -13,7 +14,7 @@ CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 def as_numbers(values: Any) -> np.ndarray:
     """PyTorch's tensors come as lists, since NumPy cannot read them on a GPU or with gradients."""
     try:
-        is_torch = hasattr(values, "requires_grad")
+        is_torch = isinstance(values, checks.loaded("torch", "Tensor"))
         return np.asarray(values.tolist() if is_torch else values, np.float64)
     except (TypeError, ValueError) as error:
         raise BadValueError(f"The coordinates are not an array of numbers: {error}") from None
